@@ -1,0 +1,33 @@
+PYTHON ?= python3
+CORES ?= all
+RESULTS ?= results
+BIN := .venv/bin
+
+.PHONY: run setup test lint ui bench
+
+run: setup
+	$(BIN)/snakemake --cores $(CORES) --config results="$(RESULTS)" $(ARGS)
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "serflow needs Python 3.11 or newer: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint --config 'run=[]'
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+ui: setup
+	$(BIN)/serflow ui --results "$(RESULTS)"
+
+bench: setup
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,37 @@
+# results/
+#   <experiment>/   labels, utterances, splits and predictions (Parquet), metrics.csv, report.html
+#   mlflow.db       a mirror of the runs, with its artifacts in mlartifacts/
+#   store/          features, runs and the rest, named by digest and shared between experiments
+#   logs/           a log per job
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: f"{workflow.basedir}/config.yaml"
+
+
+include: "rules/common.smk"
+include: "rules/targets.smk"
+include: "rules/data.smk"
+include: "rules/runs.smk"
+include: "rules/views.smk"
+
+
+rule all:
+    """Every stage. rules/targets.smk has a target for each."""
+    default_target: True
+    input:
+        outputs(*VIEWS, "mlflow_sync"),
+
+
+onstart:
+    session.start()
+
+
+onsuccess:
+    session.stop(failed=False)
+
+
+onerror:
+    session.stop(failed=True)

@@ -1,0 +1,4 @@
+# Snakemake applies this profile to every run of the workflow.
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy

@@ -1,0 +1,75 @@
+import atexit
+import sys
+
+from snakemake.settings.enums import RerunTrigger
+from snakemake.settings.types import DeploymentMethod
+
+from serflow.errors import SerflowError
+from serflow.workflow.plan import OUTPUTS, VIEWS
+from serflow.workflow.session import Session
+
+try:
+    session = Session(config, Path(workflow.basedir) / "scripts")
+    if workflow.is_main_process:
+        session.plan_jobs()
+except (SerflowError, OSError) as error:
+    sys.exit(f"serflow: {error}")
+plan = session.plan
+
+# Paths hold a digest of the settings, code and raw files, so Snakemake's own records could only repeat work.
+if workflow.dag_settings:
+    workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
+
+
+wildcard_constraints:
+    key="[^/]+",
+
+
+def in_results(pattern):
+    root = str(session.results).replace("{", "{{").replace("}", "}}")
+    return f"{root}/{pattern}"
+
+
+def output_of(stage):
+    return in_results(OUTPUTS[stage])
+
+
+def log_of(stage):
+    return in_results(f"logs/{stage}/{{key}}.log")
+
+
+def outputs(*stages):
+    return lambda wildcards: [str(job.target) for job in plan.jobs(*stages)]
+
+
+def inputs_of(stage):
+    def inputs(wildcards):
+        job = plan.job(stage, wildcards.key)
+        needed = [session.results / path for path in job.inputs]
+        if not job.done:
+            return {"job": str(job.description), "needed": list(map(str, needed))}
+        # A finished job is never repeated because an input is newer, or was deleted to free space.
+        present = [ancient(str(path)) for path in needed if path.exists()]
+        return {"job": ancient(str(job.description)), "needed": present}
+
+    return inputs
+
+
+def command_of(stage):
+    python = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
+    return lambda wildcards: [python, str(plan.script(stage))]
+
+
+def threads_of(stage):
+    return lambda wildcards: plan.job(stage, wildcards.key).threads
+
+
+def more_on_retry(amount):
+    return lambda wildcards, attempt: amount * attempt
+
+
+@atexit.register
+def print_closing_words():
+    # Not a hook, because hooks do not fire when there is nothing to do.
+    if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
+        print(session.closing_words())

@@ -1,0 +1,47 @@
+localrules:
+    sync_mlflow,
+
+
+use rule screen_utterances as train_model with:
+    input:
+        unpack(inputs_of("train")),
+    output:
+        output_of("train"),
+    log:
+        log_of("train"),
+    threads: threads_of("train")
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(720),
+    params:
+        command=command_of("train"),
+
+
+use rule screen_utterances as evaluate_model with:
+    input:
+        unpack(inputs_of("evaluate")),
+    output:
+        output_of("evaluate"),
+    log:
+        log_of("evaluate"),
+    threads: threads_of("evaluate")
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(60),
+    params:
+        command=command_of("evaluate"),
+
+
+use rule screen_utterances as sync_mlflow with:
+    input:
+        unpack(inputs_of("mlflow_sync")),
+    output:
+        output_of("mlflow_sync"),
+    log:
+        log_of("mlflow_sync"),
+    threads: 1
+    resources:
+        mem_mb=more_on_retry(2000),
+        runtime=more_on_retry(60),
+    params:
+        command=command_of("mlflow_sync"),

@@ -1,0 +1,58 @@
+rule labels:
+    """labels.parquet, without opening any audio."""
+    input:
+        outputs("labels_view"),
+
+
+rule utterances:
+    """utterances.parquet, after screening the audio."""
+    input:
+        outputs("labels_view", "utterances_view"),
+
+
+rule clips:
+    """The recipes of the clean clips and the mixtures."""
+    input:
+        outputs("clips"),
+
+
+rule features:
+    """The Parquet feature tables."""
+    input:
+        outputs("features"),
+
+
+rule splits:
+    """splits.parquet."""
+    input:
+        outputs("splits_view"),
+
+
+rule train:
+    """Every training."""
+    input:
+        outputs("train"),
+
+
+rule evaluate:
+    """Every evaluation, and predictions.parquet."""
+    input:
+        outputs("predictions_view"),
+
+
+rule metrics:
+    """metrics.csv."""
+    input:
+        outputs("predictions_view", "metrics_view"),
+
+
+rule report:
+    """report.html."""
+    input:
+        outputs("predictions_view", "report_view"),
+
+
+rule mlflow:
+    """Every run in MLflow."""
+    input:
+        outputs("mlflow_sync"),

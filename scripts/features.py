@@ -1,0 +1,26 @@
+import pkgutil
+from pathlib import Path
+
+import numpy as np
+
+from serflow.clips import render
+from serflow.features.extractor import Extractor
+from serflow.features.tables import write_features
+from serflow.progress import Progress
+from serflow.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    args = job.args
+    clips = job.table(args["clips"])
+    clips = clips.iloc[np.array_split(np.arange(len(clips)), args["shards"])[args["shard"]]]
+    mixing = {key: args[key] for key in ("stretch", "test_share") if key in args}
+    noises = job.table(args["noises"]) if mixing else None
+    sounds = render(clips, job.table(args["utterances"]), Path(job.context["root"]), noises=noises, **mixing)
+    extractor: Extractor = pkgutil.resolve_name(args["extractor"])(args["settings"])
+    names = Progress(job.title).counting(clips["clip"], "clips")
+    write_features(job.target, extractor.columns, zip(names, map(extractor, sounds), strict=True))
+
+
+if __name__ == "__main__":
+    run_job(main)

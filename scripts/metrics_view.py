@@ -1,0 +1,13 @@
+from serflow.metrics.csv import write_csv
+from serflow.metrics.tidy import tabulate
+from serflow.workflow.evaluations import read_overlaps, read_predictions
+from serflow.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    paths = [job.results / path for path in job.args["evaluations"]]
+    write_csv(job.target, tabulate(read_predictions(paths), read_overlaps(paths)))
+
+
+if __name__ == "__main__":
+    run_job(main)

@@ -1,0 +1,21 @@
+from serflow.errors import SerflowError
+from serflow.files import write_json
+from serflow.tracking.location import store_identity
+from serflow.tracking.store import TrackingError
+from serflow.tracking.sync import sync
+from serflow.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    uri = job.context["tracking_uri"]
+    try:
+        sync(job.results, uri)
+    except TrackingError as error:
+        raise SerflowError(
+            f"MLflow could not be updated: {error}\nNo result is lost. Check tracking_uri, and run again."
+        ) from None
+    write_json(job.target, {"store": store_identity(uri)})
+
+
+if __name__ == "__main__":
+    run_job(main)

@@ -1,0 +1,11 @@
+from serflow.files import write_table
+from serflow.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    table = job.table(job.args["table"]).drop(columns="screened", errors="ignore")
+    write_table(job.target, table.assign(path=f"{job.args['root']}/" + table["path"]))
+
+
+if __name__ == "__main__":
+    run_job(main)

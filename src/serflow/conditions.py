@@ -1,0 +1,36 @@
+"""Listening conditions by name: `clean`, `snr-5`, `multi`, or several joined by `+`."""
+
+import re
+from collections.abc import Sequence
+
+CLEAN = "clean"
+MULTI = "multi"
+MATCHED = "matched"
+
+_LEVEL = re.compile(r"(?:snr)?([-+]?\d{1,2}(?:\.\d+)?)\s*(?:db)?")
+
+
+def canonical(condition: str | float) -> str:
+    """The one spelling of a condition: 10, "+10" and "10 dB" are all `snr10`."""
+    parts = []
+    for part in re.split(r"(?<=\w)(?<!snr)\s*\+\s*", str(condition).strip().lower()):
+        if part in (CLEAN, MULTI):
+            parts.append(part)
+        elif level := _LEVEL.fullmatch(part):
+            parts.append(f"snr{float(level[1]) + 0:g}")
+        else:
+            raise ValueError(f"{condition!r} is no condition: use clean, multi, an SNR in dB, or clean+multi")
+    return "+".join(sorted(set(parts)))
+
+
+def levels(condition: str, snrs: Sequence[float]) -> list[str]:
+    """The single levels (`clean` or one SNR) that a condition pools; `multi` stands for all of `snrs`."""
+    pooled: set[str] = set()
+    for part in condition.split("+"):
+        pooled |= {canonical(snr) for snr in snrs} if part == MULTI else {part}
+    return sorted(pooled)
+
+
+def snr_of(level: str) -> float | None:
+    """The SNR of a single level in dB; None when clean."""
+    return None if level == CLEAN else float(level.removeprefix("snr"))

@@ -1,0 +1,55 @@
+"""The Berlin Database of Emotional Speech (Burkhardt et al., 2005). File names carry the labels."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from serflow.errors import SerflowError
+from serflow.labels import Corpus, Original
+from serflow.settings.data import CorpusSettings
+from serflow.sources.download import Download, md5
+from serflow.sources.manifest import Manifest, by_stem
+
+DOWNLOAD = Download(
+    "https://zenodo.org/records/7447302/files", {"emodb.zip": "9d21362dbc5676ef3ab4745d83ced0db"}, md5
+)
+ORIGINAL = Original(utterances=535, seconds=1487)
+EMOTIONS = {
+    "W": "anger",
+    "L": "boredom",
+    "E": "disgust",
+    "A": "fear",
+    "F": "happiness",
+    "T": "sadness",
+    "N": "neutral",
+}
+
+_NAME = re.compile(r"(?P<speaker>\d\d)(?P<sentence>[a-z]\d\d)(?P<emotion>[WLEAFTN])[a-z]", re.IGNORECASE)
+_ADDED_IN_VERSION_2 = re.compile("laryng|ambiguous", re.IGNORECASE)
+
+
+def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    speech = [file for file in manifest.files if not _ADDED_IN_VERSION_2.search(file.name)]
+    corpus = read_layout(replace(manifest, files=speech), settings)
+    count = corpus.table["dropped"].isna().sum()
+    if count > ORIGINAL.utterances:
+        raise SerflowError(
+            f"{manifest.root} holds {count} utterances, and EMODB has {ORIGINAL.utterances}. Version 2.0 adds "
+            f"ambiguous ones that file names do not mark. Use version 1.3.0: {DOWNLOAD.base_url}/emodb.zip"
+        )
+    return replace(corpus, original=ORIGINAL)
+
+
+def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    """Any recordings that are named as EMODB's are: `03a01Fa` is speaker, sentence, emotion and take."""
+    rows = []
+    for stem, file in by_stem(manifest.files).items():
+        row: dict[str, object] = {"utterance": stem, "path": file.name}
+        if name := _NAME.fullmatch(stem):
+            row |= {"speaker": name["speaker"], "sentence": name["sentence"].lower()}
+            row["labels"] = [EMOTIONS[name["emotion"].upper()]]
+        else:
+            row["dropped"] = "not an EMODB file name"
+        rows.append(row)
+    return Corpus.of(pd.DataFrame(rows))

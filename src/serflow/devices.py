@@ -1,0 +1,51 @@
+"""Choosing the processor, and setting PyTorch up for it."""
+
+import ctypes
+import os
+import platform
+
+import numpy as np
+import torch
+
+from serflow.errors import SerflowError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def prepare_device(name: str, threads: int) -> torch.device:
+    """The named device, or for `auto` the best one here, with this process made repeatable on it."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, present in available.items() if present)
+    elif not available[name]:
+        raise SerflowError(
+            f"device is {name}, and PyTorch finds none on {platform.node()}. Use device: auto."
+        )
+    # Sums depend on the number of threads, so it is a setting and not the scheduler's choice.
+    torch.set_num_threads(threads)
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.backends.cudnn.deterministic = True
+    torch.backends.cudnn.allow_tf32 = False
+    _keep_freed_memory()
+    return torch.device(name)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def send(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Copy to the device without waiting for the work queued on it."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def _keep_freed_memory() -> None:
+    # glibc hands each large tensor back to the kernel, and faulting it in again costs up to half of a step.
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**28)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**29)

@@ -1,0 +1,34 @@
+"""A-CapsNet's input: zero-crossing rate and MFCCs of each frame between the endpoints."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from serflow import spectra
+from serflow.audio import Floats
+from serflow.settings.features import FrameSettings
+
+
+class Frames:
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = FrameSettings(**settings)
+        self.columns = ["zcr", *(f"mfcc_{index}" for index in range(self._settings.n_mfcc))]
+
+    def __call__(self, samples: Floats) -> Floats:
+        settings = self._settings
+        emphasised = samples.copy()
+        emphasised[1:] -= np.float32(settings.pre_emphasis) * samples[:-1]
+        frames = spectra.centred_frames(emphasised, settings.frame_length, settings.hop_length)
+        span = spectra.active_span(frames, settings.endpoint_db)
+        features = np.empty((span.stop - span.start, len(self.columns)), np.float32)
+        features[:, 0] = self._zero_crossing_rate(emphasised, span)
+        features[:, 1:] = spectra.cepstrum(spectra.log_mel(frames[span], settings), settings.n_mfcc)
+        return features
+
+    def _zero_crossing_rate(self, samples: Floats, span: slice) -> np.ndarray:
+        length = self._settings.frame_length
+        negative = samples < -1e-10
+        crossings = np.flatnonzero(negative[1:] != negative[:-1])
+        starts = np.arange(span.start, span.stop) * self._settings.hop_length - length // 2
+        return (crossings.searchsorted(starts + length - 1) - crossings.searchsorted(starts)) / length

@@ -1,0 +1,54 @@
+"""The labelled table that every corpus reader ends in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+TEXT_COLUMNS = ("utterance", "path", "speaker", "sentence", "dropped")
+
+
+class Original(NamedTuple):
+    """The size of a corpus as its makers published it."""
+
+    utterances: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Corpus:
+    table: pd.DataFrame
+    """A row per utterance found: `TEXT_COLUMNS` (null where unknown), `labels`, and the corpus's own columns."""
+    multilabel: bool = False
+    original: Original | None = None
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, *, multilabel: bool = False) -> Self:
+        """Complete a reader's rows with the columns that it has nothing to say about."""
+        table = rows.reindex(columns=list(dict.fromkeys([*TEXT_COLUMNS, "labels", *rows.columns])))
+        table = table.astype(dict.fromkeys(TEXT_COLUMNS, "str"))
+        table["labels"] = [sorted(cell) if isinstance(cell, list) else [] for cell in table["labels"]]
+        return cls(table.sort_values("utterance", ignore_index=True), multilabel)
+
+
+def kept(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["dropped"].isna()].reset_index(drop=True)
+
+
+def emotions_of(table: pd.DataFrame) -> list[str]:
+    return sorted({emotion for labels in table["labels"] for emotion in labels})
+
+
+def combinations(labels: pd.Series) -> pd.Series:
+    """Each row's labels as one name, such as `anger+sadness`."""
+    return labels.map("+".join)
+
+
+def indicators(labels: pd.Series, emotions: Sequence[str]) -> NDArray[np.bool_]:
+    """Shape (rows, emotions): whether each row has each emotion."""
+    codes, distinct = pd.factorize(labels.map(tuple))
+    patterns = np.array([[emotion in cell for emotion in emotions] for cell in distinct], dtype=bool)
+    return patterns.reshape(-1, len(emotions))[codes]

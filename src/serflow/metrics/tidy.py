@@ -1,0 +1,99 @@
+"""The tidy table of every figure: per fold, over folds and over seeds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from serflow.labels import indicators
+from serflow.metrics import Figure, single_label
+from serflow.splits.divisions import DIVISIONS
+
+SERIES = ["model", "condition", "test_condition", "division", "unit"]
+"""What the folds and seeds of one evaluation have in common."""
+FIGURE = ["subset", "metric", "emotion", "predicted"]
+COLUMNS = [*SERIES, "seed", "fold", *FIGURE, "value", "note"]
+COUNTS = ("support", "confusion")
+UNKNOWN = "unknown"
+WIDEBAND_HZ = 7000
+
+
+def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame) -> pd.DataFrame:
+    """`overlaps` has a row for each series, seed and fold, with the counts of `measure_overlap`."""
+    emotions = [column.removeprefix("p_") for column in predictions if column.startswith("p_")]
+    shared = overlaps.set_index([*SERIES, "seed", "fold"]).astype(float).sort_index()
+    tables = []
+    for series, rows in predictions.groupby(SERIES, sort=False):
+        pools = DIVISIONS[rows["division"].iloc[0]].pools
+        seeds = pd.concat(
+            _over_folds(tested, shared.loc[(*series, seed)], emotions, pools).assign(seed=str(seed))
+            for seed, tested in rows.groupby("seed")
+        )
+        if rows["seed"].nunique() > 1:
+            seeds = pd.concat([seeds, _spread(seeds[seeds["fold"] == headline_fold(pools)], "seed")])
+        tables.append(seeds.assign(**dict(zip(SERIES, series, strict=True))))
+    table = pd.concat(tables, ignore_index=True)[COLUMNS]
+    table.loc[table["value"].isna(), "note"] = UNKNOWN
+    return table
+
+
+def headline_fold(pools: bool) -> str:
+    """Cross-validation is pooled; random repeats, whose test sides overlap, are averaged."""
+    return "pooled" if pools else "mean"
+
+
+def _over_folds(
+    rows: pd.DataFrame, overlaps: pd.DataFrame, emotions: Sequence[str], pools: bool
+) -> pd.DataFrame:
+    folds = pd.concat(
+        _score(tested, overlaps.loc[fold], emotions).assign(fold=str(fold))
+        for fold, tested in rows.groupby("fold")
+    )
+    parts = [folds, _spread(folds, "fold")]
+    if pools:
+        parts.append(_score(rows, overlaps.sum(skipna=False), emotions).assign(fold="pooled"))
+    table = pd.concat(parts, ignore_index=True)
+    table.loc[len(table)] = {**dict.fromkeys(table, ""), "subset": "all", "metric": "folds"} | {
+        "fold": headline_fold(pools),
+        "value": len(overlaps),
+    }
+    return table
+
+
+def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
+    """The mean and the sample standard deviation of each figure over folds or seeds."""
+    keys = FIGURE if over == "fold" else ["fold", *FIGURE]
+    values = table.groupby(keys, sort=False)["value"]
+    std = values.std().dropna().reset_index()
+    parts = {"mean": values.mean().reset_index(), "std": std[~std["metric"].isin(COUNTS)]}
+    return pd.concat(part.assign(**{over: name}, note="") for name, part in parts.items())
+
+
+def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str]) -> pd.DataFrame:
+    truth, answers = indicators(rows["labels"], emotions), indicators(rows["predicted"], emotions)
+    majority = rows["majority"].to_numpy()[:, None] == np.array(emotions, dtype=object)
+    absent = ", ".join(np.array(emotions)[~truth.any(axis=0)])
+    note = absent and f"not in the test side: {absent}"
+    whole = [
+        *(Figure(name, value, note=note) for name, value in single_label.overall(truth, answers).items()),
+        *(Figure(f"majority_{name}", value) for name, value in single_label.overall(truth, majority).items()),
+        Figure("test_clips", len(rows)),
+        *(Figure(name, count) for name, count in overlap.items()),
+        *single_label.by_emotion(truth, answers, emotions),
+    ]
+    figures = [("all", *figure) for figure in whole]
+    for subset, chosen in _subsets(rows):
+        figures += [
+            (subset, *Figure(*item)) for item in single_label.overall(truth[chosen], answers[chosen]).items()
+        ]
+    return pd.DataFrame(figures, columns=["subset", *Figure._fields]).astype({"value": float})
+
+
+def _subsets(rows: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    for name, chosen in {"wideband": rows["bandwidth"].ge, "narrowband": rows["bandwidth"].lt}.items():
+        if chosen(WIDEBAND_HZ).any():
+            yield name, chosen(WIDEBAND_HZ).to_numpy()
+    for column, template in {"noise": "noise={}", "snr": "snr={:g}"}.items():
+        codes, values = pd.factorize(rows[column], sort=True)
+        if codes.any():
+            yield from ((template.format(value), codes == code) for code, value in enumerate(values))

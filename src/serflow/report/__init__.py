@@ -1,0 +1,1 @@
+"""Showing an experiment's results to people."""

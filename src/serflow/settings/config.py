@@ -1,0 +1,117 @@
+"""The whole configuration, and its check on entry."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError, model_validator
+
+from serflow.conditions import CLEAN, MATCHED, canonical
+from serflow.corpora import CORPORA
+from serflow.errors import SerflowError
+from serflow.models import MODELS
+from serflow.noises import NOISE_SETS
+from serflow.settings.base import OneOrMore, Settings, Some
+from serflow.settings.data import CorpusSettings, NoiseSettings, ScreeningSettings, SplittingSettings
+from serflow.settings.features import FeatureSettings
+from serflow.settings.models import NetworkSettings, TrainingSettings
+from serflow.splits.divisions import DIVISIONS
+
+
+def _require(name: str, known: Mapping[str, Any], kind: str) -> str:
+    if name not in known:
+        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
+    return name
+
+
+def _named(value: Any) -> Any:
+    return {"format": value} if isinstance(value, str) else value
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name) or name.lower() in (
+        "store",
+        "logs",
+        "mlartifacts",
+        "mlflow.db",
+    ):
+        raise ValueError(
+            f"{name!r} cannot name an experiment: use up to 80 letters, digits, '.', '_' and '-', "
+            "and not store, logs, mlartifacts or mlflow.db"
+        )
+    return name
+
+
+Condition = Annotated[str, AfterValidator(canonical)]
+TestCondition = Annotated[str, AfterValidator(lambda name: name if name == MATCHED else canonical(name))]
+ModelName = Annotated[str, AfterValidator(lambda name: _require(name, MODELS, "model"))]
+DivisionName = Annotated[str, AfterValidator(lambda name: _require(name.lower(), DIVISIONS, "division"))]
+
+
+class Experiment(Settings):
+    corpus: Annotated[CorpusSettings, BeforeValidator(_named)]
+    screening: ScreeningSettings = ScreeningSettings()
+    noise: Annotated[NoiseSettings, BeforeValidator(_named)] = NoiseSettings()
+    conditions: OneOrMore[Condition] = Field(default=[CLEAN])
+    test_conditions: OneOrMore[TestCondition] = Field(default=[MATCHED])
+    divisions: OneOrMore[DivisionName] = Field(default=["edcv"])
+    unit: OneOrMore[str] | None = None
+    folds: OneOrMore[PositiveInt] | None = None
+    seeds: OneOrMore[int] = Field(default=[0])
+    splitting: SplittingSettings = SplittingSettings()
+    features: FeatureSettings = FeatureSettings()
+    models: OneOrMore[ModelName] = Field(default=["a-capsnet"])
+    networks: NetworkSettings = NetworkSettings()
+    training: TrainingSettings = TrainingSettings()
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        _require(self.corpus.format, CORPORA, "corpus")
+        _require(self.noise.format, NOISE_SETS, "noise")
+        if self.splitting.test_speakers and self.divisions != ["holdout"]:
+            raise ValueError("splitting.test_speakers fixes one test side, so it needs divisions: [holdout]")
+        return self
+
+
+class Config(Settings):
+    run: Some[str]
+    data: Annotated[str, Field(min_length=1)] = "data"
+    results: Annotated[str, Field(min_length=1)] = "results"
+    tracking_uri: str | None = None
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    experiments: dict[Annotated[str, AfterValidator(_folder_name)], Experiment]
+
+    @model_validator(mode="after")
+    def _experiments_exist(self) -> Self:
+        for name in self.run:
+            _require(name, self.experiments, "experiment in `run`:")
+        return self
+
+
+def check_config(content: Mapping[str, Any]) -> Config:
+    """The validated configuration, or an error that names every wrong key."""
+    try:
+        return Config.model_validate(content)
+    except ValidationError as error:
+        problems = [_describe(problem) for problem in error.errors()]
+        raise SerflowError("\n  ".join(["The configuration is not valid:", *problems])) from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    where = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(str(problem["loc"][-1]), _keys_beside(problem["loc"]), n=1)
+        message = f"unknown key; did you mean {close[0]}?" if close else "unknown key"
+    elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float | None):
+        message += f", not {problem['input']!r}"
+    return f"{where}: {message}" if where else message
+
+
+def _keys_beside(location: tuple[Any, ...]) -> list[str]:
+    inside_experiment = location[0] == "experiments"
+    group: Any = Experiment if inside_experiment else Config
+    for key in location[2:-1] if inside_experiment else ():
+        group = next(f.annotation for name, f in group.model_fields.items() if key in (name, f.alias))
+    return [field.alias or name for name, field in getattr(group, "model_fields", {}).items()]

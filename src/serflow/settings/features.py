@@ -1,0 +1,34 @@
+"""Settings of the feature sets."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from serflow.settings.base import Settings
+
+
+class SpectrumSettings(Settings):
+    """Sizes are in samples at 16 kHz: 400 every 160 is 25 ms every 10 ms."""
+
+    frame_length: PositiveInt = 400
+    hop_length: PositiveInt = 160
+    n_fft: PositiveInt = 400
+    n_mels: PositiveInt = 40
+
+    @model_validator(mode="after")
+    def _frame_fits(self) -> Self:
+        if self.n_fft < self.frame_length:
+            raise ValueError("n_fft must be at least frame_length")
+        if getattr(self, "n_mfcc", 0) > self.n_mels:
+            raise ValueError("n_mfcc must be at most n_mels")
+        return self
+
+
+class FrameSettings(SpectrumSettings):
+    n_mfcc: PositiveInt = 20
+    pre_emphasis: Annotated[float, Field(ge=0, le=1)] = 0.97
+    endpoint_db: PositiveFloat = 40
+
+
+class FeatureSettings(Settings):
+    frames: FrameSettings = FrameSettings()

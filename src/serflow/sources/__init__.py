@@ -1,0 +1,15 @@
+"""Raw files: finding them, fetching them and opening them. Nothing here changes a file that exists."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus or a set of noises. Code is named as `module:object`, and imported only when needed."""
+
+    read: str
+    download: str | None = None
+    """A `Download`, fetched when the source is absent."""
+    generate: str | None = None
+    """A function that writes the source into a folder. Results from such data are marked synthetic."""
+    how_to_get: str = ""

@@ -1,0 +1,98 @@
+"""The list of a source's raw files, made without opening any of them."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from serflow.errors import SerflowError
+from serflow.sources.archives import ARCHIVE_SUFFIXES, is_archive, list_members
+
+AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3")
+"""In order of preference, for a recording that is there in several formats."""
+
+
+class RawFile(NamedTuple):
+    name: str
+    """Relative to the manifest's root."""
+    size: int
+    stamp: int
+    """The modification time, or the CRC inside an archive."""
+    packed: bool
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition("/")[2].rpartition(".")[0]
+
+    @property
+    def suffix(self) -> str:
+        return "." + self.name.rpartition(".")[2].lower()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    root: Path
+    files: list[RawFile]
+
+
+def locate(data: Path, name: str) -> Path | None:
+    """The folder or archive under `data` called `name`, in any letter case and with any punctuation."""
+    found = []
+    for entry in sorted(data.iterdir()) if data.is_dir() else ():
+        stem = entry.name.lower()
+        for suffix in ARCHIVE_SUFFIXES:
+            stem = stem.removesuffix(suffix)
+        if re.sub(r"[-_ ]", "", stem) == name and (entry.is_file() or any(_walk(entry, "", set()))):
+            found.append(entry)
+    return min(found, key=Path.is_file, default=None)
+
+
+def scan(source: Path) -> Manifest:
+    """Every file in a folder or archive, with those in the folder's archives."""
+    if source.is_dir():
+        return Manifest(source, sorted(_walk(source, "", set())))
+    if source.is_file() and is_archive(source.name):
+        return Manifest(source.parent, sorted(_packed(source, source.name)))
+    raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
+
+
+def by_stem(files: Iterable[RawFile], suffixes: tuple[str, ...] = AUDIO_SUFFIXES) -> dict[str, RawFile]:
+    """One file for each stem. Of several copies, the best format wins, and then the unpacked one."""
+    copies = [file for file in files if file.suffix in suffixes]
+    chosen: dict[str, RawFile] = {}
+    for file in sorted(copies, key=lambda file: (suffixes.index(file.suffix), file.packed, file.name)):
+        first = chosen.setdefault(file.stem, file)
+        if (first.suffix, first.packed) == (file.suffix, file.packed) and first.size != file.size:
+            raise SerflowError(
+                f"{first.name} and {file.name} have the same name but differ. Keep one of the two copies."
+            )
+    return dict(sorted(chosen.items()))
+
+
+def _walk(folder: Path, prefix: str, seen: set[Path]) -> Iterator[RawFile]:
+    if not folder.is_dir() or folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", seen)
+        elif entry.is_file() and is_archive(entry.name):
+            yield from _packed(Path(entry.path), prefix + entry.name)
+        else:
+            # A dangling link is listed, so that it is reported as unreadable instead of vanishing.
+            status = entry.stat(follow_symlinks=entry.is_file())
+            yield RawFile(prefix + entry.name, status.st_size, status.st_mtime_ns, packed=False)
+
+
+def _packed(archive: Path, prefix: str) -> Iterator[RawFile]:
+    for name, size, crc in list_members(archive):
+        if not any(map(_is_hidden, name.split("/"))):
+            yield RawFile(f"{prefix}/{name}", size, crc, packed=True)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"

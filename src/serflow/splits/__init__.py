@@ -1,0 +1,1 @@
+"""Dividing clips into training, validation and test sides."""

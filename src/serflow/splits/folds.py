@@ -1,0 +1,121 @@
+"""The role of each clip in one fold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from serflow.clips import Stretch
+from serflow.errors import SerflowError
+from serflow.labels import combinations, kept
+from serflow.seeding import seed_for
+from serflow.settings.data import SplittingSettings
+from serflow.splits.divisions import DIVISIONS
+from serflow.splits.partition import partition
+
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+
+
+@dataclass(frozen=True)
+class Fold:
+    division: str
+    unit: str
+    """What stays whole: `clip`, `utterance`, or another column of the utterances, such as `speaker`."""
+    seed: int
+    number: int
+    """From 1."""
+    settings: SplittingSettings
+
+    def stretch(self, role: str) -> Stretch:
+        """The part of each noise that clips of this role are mixed with."""
+        if self.unit == "clip":
+            return "whole"
+        return "test" if role == TEST else "train"
+
+
+def count_folds(division: str, unit: str, groups: int, settings: SplittingSettings) -> int:
+    """How many folds a division has, or an error if `groups` distinct values of the unit are too few."""
+    scheme = DIVISIONS[division].scheme
+    needed = max(3, settings.n_folds) if scheme == "k-fold" else 3
+    if scheme == "k-fold" and settings.n_folds == 2:
+        needed = 4
+    if groups < needed:
+        raise SerflowError(
+            f"{division} with unit {unit} needs at least {needed} of them, and the corpus has {groups}. "
+            "Lower splitting.n_folds, or choose another division or unit."
+        )
+    return {"single": 1, "leave-one-out": groups}.get(scheme, settings.n_folds)
+
+
+class Divider:
+    """Gives clips their roles in one fold. A clip's role does not depend on which other levels are in use."""
+
+    def __init__(self, utterances: pd.DataFrame, clips: Mapping[str, pd.DataFrame], fold: Fold) -> None:
+        """`clips` holds the table of each level by its name."""
+        self._all_utterances = utterances
+        self._utterances = kept(utterances)
+        self._clips = clips
+        self._fold = fold
+        if fold.unit != "clip":
+            self._utterances["role"] = self._roles(self._utterances, "")
+        self._divided: dict[str, pd.DataFrame] = {}
+
+    def select(self, levels: Sequence[str], *roles: str) -> pd.DataFrame:
+        """The clips at these levels with one of these roles, with the columns of their utterances."""
+        table = pd.concat([self._level(level) for level in levels])
+        return table[table["role"].isin(roles)].reset_index(drop=True)
+
+    def _level(self, level: str) -> pd.DataFrame:
+        if level not in self._divided:
+            table = self._clips[level][["clip", "utterance", "noise", "snr", "bandwidth"]].merge(
+                self._utterances
+            )
+            if self._fold.unit == "clip":
+                table["role"] = self._roles(table, level)
+            self._divided[level] = table
+        return self._divided[level]
+
+    def _roles(self, rows: pd.DataFrame, level: str) -> np.ndarray:
+        fold = self._fold
+        groups, strata = rows[fold.unit], combinations(rows["labels"])
+        count_folds(fold.division, fold.unit, groups.nunique(), fold.settings)
+        tested = self._test_side(groups, strata, level)
+        if groups[~tested].nunique() < 2:
+            raise SerflowError(
+                f"{fold.division} leaves fewer than two of unit {fold.unit} for training and validation. "
+                "Make the test side smaller."
+            )
+        share = fold.settings.validation_share
+        seed = seed_for(VALIDATION, fold.seed, fold.division, fold.number, level)
+        roles = np.full(len(rows), TEST, dtype=object)
+        parts = partition(groups[~tested], strata[~tested], [1 - share, share], seed)
+        roles[~tested] = np.where(parts == 0, TRAIN, VALIDATION)
+        return roles
+
+    def _test_side(self, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
+        fold, settings = self._fold, self._fold.settings
+        division = DIVISIONS[fold.division]
+        if division.scheme == "leave-one-out":
+            # Numbered before screening, as the planner counted them.
+            labelled = self._all_utterances[self._all_utterances["screened"]]
+            return self._chosen(groups, [sorted(labelled[fold.unit].unique())[fold.number - 1]])
+        if settings.test_speakers:
+            return self._chosen(groups, settings.test_speakers)
+        balanced = strata if division.stratified else None
+        if division.scheme == "k-fold":
+            seed = seed_for(TEST, fold.seed, fold.division, level)
+            return (
+                partition(groups, balanced, [1 / settings.n_folds] * settings.n_folds, seed)
+                == fold.number - 1
+            )
+        seed = seed_for(TEST, fold.seed, fold.division, fold.number, level)
+        return partition(groups, balanced, [1 - settings.test_share, settings.test_share], seed) == 1
+
+    def _chosen(self, groups: pd.Series, names: Sequence[str]) -> np.ndarray:
+        if absent := sorted(set(names) - set(groups)):
+            raise SerflowError(
+                f"Nothing usable is left to test of {self._fold.unit} {', '.join(absent)}. "
+                "Leave that fold out with `folds`, or correct splitting.test_speakers."
+            )
+        return groups.isin(names).to_numpy()

@@ -1,0 +1,81 @@
+"""Which runs belong to which experiment. Runs stay listed when the configuration moves on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypedDict
+
+from serflow.files import read_json, write_json
+from serflow.settings.config import Experiment
+from serflow.workflow.digests import digest
+from serflow.workflow.run_jobs import Run
+
+
+class Entry(TypedDict):
+    name: str
+    parents: list[tuple[str, str]]
+    """The key and name of the model, condition and division that the run is nested under."""
+    training: str
+    evaluation: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    config: dict[str, Any]
+
+
+def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -> dict[str, Entry]:
+    config = experiment.model_dump(by_alias=True)
+    shared = _flatten({key: config[key] for key in ("corpus", "screening", "noise", "splitting")})
+    entries: dict[str, Entry] = {}
+    for training, evaluation in runs:
+        args, fold = training.args, training.args["fold"]
+        model, condition = args["identity"]["model"], args["identity"]["condition"]
+        division = f"{fold['division']} by {fold['unit']}"
+        # Runs share a parent only if they could be folds of one evaluation.
+        recipe = digest(args["model"], args["training"], args["utterances"], training.context["code"])
+        data = digest(
+            recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"]))
+        )
+        series = digest(data, division, args["side"], fold["settings"])
+        own = {"network": args["model"]["settings"], "training": args["training"]}
+        own["features"] = {feature: config["features"][feature] for feature in args["side"]["features"]}
+        place = {
+            "division": fold["division"],
+            "unit": fold["unit"],
+            "seed": fold["seed"],
+            "fold": fold["number"],
+        }
+        entries[training.digest] = {
+            "name": f"{model} {condition} {division} fold {fold['number']} seed {fold['seed']}",
+            "parents": [
+                (recipe, model),
+                (data, f"{model} {condition}"),
+                (series, f"{model} {condition} {division}"),
+            ],
+            "training": training.output,
+            "evaluation": evaluation.output,
+            "params": _flatten({**args["identity"], **place, **own}) | shared,
+            "tags": {"serflow.code": training.context["code"], "serflow.synthetic": str(synthetic).lower()},
+            "config": config,
+        }
+    return entries
+
+
+def record_runs(results: Path, experiment: str, entries: dict[str, Entry]) -> None:
+    path = results / "store" / "ledger" / f"{experiment}.json"
+    ledger = read_json(path) if path.exists() else {}
+    for key, entry in entries.items():
+        # A run that has begun keeps the configuration that it began with.
+        begun = key in ledger and (results / entry["training"]).parent.exists()
+        ledger[key] = {**ledger[key], "evaluation": entry["evaluation"]} if begun else entry
+    write_json(path, ledger)
+
+
+def read_ledgers(results: Path) -> Iterator[tuple[str, dict[str, Entry]]]:
+    for path in sorted((results / "store" / "ledger").glob("*.json")):
+        yield path.stem, read_json(path)
+
+
+def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in settings.items():
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
+    return flat

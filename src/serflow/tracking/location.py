@@ -1,0 +1,35 @@
+"""Which MLflow store is in use. Quick to import, since every invocation asks."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from serflow.files import read_json
+
+SQLITE = "sqlite:///"
+ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}
+"""Must be set before MLflow is imported."""
+
+
+def tracking_uri(results: Path, configured: str | None = None) -> str:
+    escaped = "".join(quote(char) if char in "%?#" else char for char in str(results / "mlflow.db"))
+    return configured or SQLITE + escaped
+
+
+def store_identity(uri: str) -> int | None:
+    """When a SQLite store was created; None for a missing one and for a server."""
+    if not uri.startswith(SQLITE):
+        return None
+    address = Path(unquote(uri.removeprefix(SQLITE))).absolute().as_uri()
+    try:
+        with closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as database:
+            return database.execute("select min(creation_time) from experiments").fetchone()[0]
+    except sqlite3.DatabaseError:
+        return None
+
+
+def discard_outdated_receipt(receipt: Path, uri: str) -> None:
+    """A receipt says that runs were copied to a store. It is void once that store is deleted or replaced."""
+    if receipt.exists() and read_json(receipt)["store"] != store_identity(uri):
+        receipt.unlink()

@@ -1,0 +1,93 @@
+"""One MLflow experiment, whose runs are found again by serflow's own keys."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from serflow.tracking.location import ENVIRONMENT, SQLITE
+
+os.environ.update({name: value for name, value in ENVIRONMENT.items() if name not in os.environ})
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag, ViewType
+from mlflow.exceptions import MlflowException
+
+TrackingError = MlflowException
+KEY, REVISION = "serflow.key", "serflow.revision"
+MAX_PARAM_LENGTH = 6000
+
+
+class TrackedExperiment:
+    def __init__(self, uri: str, name: str, artifacts: Path) -> None:
+        self.client = MlflowClient(uri)
+        experiment = self.client.get_experiment_by_name(name)
+        self.deleted = bool(experiment) and experiment.lifecycle_stage == "deleted"
+        if experiment:
+            self._id = experiment.experiment_id
+        else:
+            location = artifacts.as_uri() if uri.startswith(SQLITE) else None
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            self._id = self.client.create_experiment(name, location, kind)
+        self._runs: dict[str, Any] = {}
+        token = None
+        while True:
+            page = self.client.search_runs([self._id], run_view_type=ViewType.ALL, page_token=token)
+            self._runs |= {run.data.tags.get(KEY): run for run in page}
+            if not (token := page.token):
+                break
+
+    def run(self, key: str, name: str, *, parent: Any, started: float, tags: Mapping[str, str]) -> Any:
+        """The run with this key, created if there is none."""
+        if key not in self._runs:
+            nesting = {"mlflow.parentRunId": parent.info.run_id} if parent else {}
+            self._runs[key] = self.client.create_run(
+                self._id, int(started * 1000), {KEY: key, **nesting, **tags}, name
+            )
+        return self._runs[key]
+
+    def is_current(self, run: Any, revision: str) -> bool:
+        """A run that the user has deleted is left alone."""
+        return run.data.tags.get(REVISION) == revision or run.info.lifecycle_stage == "deleted"
+
+    def log_params(self, run: Any, params: Mapping[str, str]) -> None:
+        new = [
+            Param(name, value[:MAX_PARAM_LENGTH])
+            for name, value in params.items()
+            if name not in run.data.params
+        ]
+        self.client.log_batch(run.info.run_id, params=new)
+
+    def log_curves(self, run: Any, history: Iterable[Mapping[str, float]]) -> None:
+        points = [
+            Metric(name, value, int(epoch["time"] * 1000), int(epoch["epoch"]))
+            for epoch in history
+            if epoch["epoch"] > run.data.metrics.get("epoch", 0)
+            for name, value in sorted(epoch.items(), key=lambda item: item[0] == "epoch")
+            if name != "time"
+        ]
+        self.client.log_batch(run.info.run_id, metrics=points)
+
+    def log_figures(self, run: Any, figures: Mapping[str, float]) -> None:
+        now = int(time.time() * 1000)
+        allowed = {re.sub(r"[^\w/-]", "_", name): value for name, value in figures.items()}
+        changed = [
+            Metric(name, value, now, 0)
+            for name, value in allowed.items()
+            if run.data.metrics.get(name) != value
+        ]
+        self.client.log_batch(run.info.run_id, metrics=changed)
+
+    def close(
+        self, run: Any, revision: str, state: str, ended: float | None, tags: Mapping[str, str]
+    ) -> None:
+        """The revision is set last, so an interrupted update is done again."""
+        if ended:
+            self.client.set_terminated(run.info.run_id, state, int(ended * 1000))
+        else:
+            self.client.update_run(run.info.run_id, state)
+        self.client.log_batch(
+            run.info.run_id, tags=[RunTag(*tag) for tag in {**tags, REVISION: revision}.items()]
+        )

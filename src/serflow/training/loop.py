@@ -1,0 +1,120 @@
+"""Training with early stopping. Each epoch is seeded by its number, so a resumed run equals an unbroken one."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+from time import time
+
+import numpy as np
+import torch
+
+from serflow.devices import has_fast_bfloat16
+from serflow.errors import SerflowError
+from serflow.files import replacing
+from serflow.models.recogniser import Recogniser
+from serflow.models.spec import ModelSpec
+from serflow.seeding import seed_for
+from serflow.settings.models import TrainingSettings
+from serflow.training.examples import Examples
+from serflow.training.inference import score
+from serflow.training.scaling import fit_scalers
+
+History = list[dict[str, float]]
+
+
+def fit(
+    spec: ModelSpec,
+    training: Examples,
+    validation: Examples,
+    settings: TrainingSettings,
+    *,
+    seed: int,
+    checkpoint: Path,
+    after_epoch: Callable[[History], None] = lambda history: None,
+) -> tuple[Recogniser, History]:
+    """The model of the epoch with the lowest validation loss. Goes on from `checkpoint` if that exists."""
+    torch.manual_seed(seed)
+    model = Recogniser(spec).to(training.device)
+    optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    history: History = []
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        model.load_state_dict(saved["model"])
+        optimizer.load_state_dict(saved["optimizer"])
+        history, best = saved["history"], saved["best"]
+        del saved
+    else:
+        fit_scalers(model, training)
+
+    while len(history) < settings.epochs and len(history) - best_epoch(history) < settings.patience:
+        epoch = len(history) + 1
+        rate = _learning_rate(history, settings)
+        optimizer.param_groups[0]["lr"] = rate
+        loss = train_epoch(model, optimizer, training, settings, seed_for(seed, epoch))
+        figures = {"train_loss": loss, **_validate(model, validation, settings), "learning_rate": rate}
+        if not all(map(math.isfinite, figures.values())):
+            raise SerflowError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
+        history.append({"epoch": epoch, "time": time(), **figures})
+        if best_epoch(history) == epoch:
+            best = deepcopy(model.state_dict())
+        with replacing(checkpoint) as draft:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+            torch.save({**state, "best": best, "history": history}, draft)
+        after_epoch(history)
+    model.load_state_dict(best)
+    return model, history
+
+
+def train_epoch(
+    model: Recogniser,
+    optimizer: torch.optim.Optimizer,
+    examples: Examples,
+    settings: TrainingSettings,
+    seed: int,
+) -> float:
+    """One pass in a seeded order; returns the mean loss."""
+    torch.manual_seed(seed)
+    model.train()
+    total = torch.zeros((), device=examples.device)
+    order = np.random.default_rng(seed).permutation(len(examples))
+    # A last batch of one would break batch normalisation, so it joins the one before.
+    for batch in np.split(order, range(settings.batch_size, len(order) - 1, settings.batch_size)):
+        optimizer.zero_grad()
+        for piece in examples.pieces(batch, model.network.piece_steps):
+            with _precision(examples.device, settings):
+                scores = model(examples.inputs(piece))
+            loss = model.network.loss(scores.float(), examples.targets(piece)).sum()
+            (loss / len(batch)).backward()
+            total += loss.detach()
+        optimizer.step()
+    return total.item() / len(examples)
+
+
+def best_epoch(history: History) -> int:
+    """Counted from 1; 0 before the first."""
+    return int(np.argmin([epoch["validation_loss"] for epoch in history])) + 1 if history else 0
+
+
+def _learning_rate(history: History, settings: TrainingSettings) -> float:
+    if not history:
+        return settings.learning_rate
+    stalled = len(history) - best_epoch(history)
+    due = stalled and stalled % settings.decay_patience == 0
+    return history[-1]["learning_rate"] * (settings.decay if due else 1)
+
+
+def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings) -> dict[str, float]:
+    with _precision(examples.device, settings):
+        scores = score(model, examples)
+    targets = examples.targets(np.arange(len(examples)))
+    return {
+        "validation_loss": model.network.loss(scores, targets).mean().item(),
+        "validation_accuracy": targets.gather(1, scores.argmax(dim=1, keepdim=True)).mean().item(),
+    }
+
+
+def _precision(device: torch.device, settings: TrainingSettings) -> torch.autocast:
+    return torch.autocast(
+        device.type, torch.bfloat16, settings.precision == "auto" and has_fast_bfloat16(device)
+    )

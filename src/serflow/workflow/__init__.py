@@ -1,0 +1,1 @@
+"""Turning a configuration into jobs, and running one. Snakemake only schedules them."""

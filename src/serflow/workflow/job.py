@@ -1,0 +1,79 @@
+"""A job as its script sees it. Its description is a JSON file in `<results>/store/jobs/<stage>/`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from serflow.errors import SerflowError
+from serflow.files import read_json, write_text
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are text, relative to the results folder, so that the folder can be moved."""
+
+    results: Path
+    stage: str
+    key: str
+    digest: str
+    output: str
+    inputs: list[str]
+    args: dict[str, Any]
+    """Everything that the output depends on, apart from code."""
+    context: dict[str, Any] = field(default_factory=dict)
+    """Where and how the job runs. None of it changes the output's meaning, so it is not in the digest."""
+    threads: int = 1
+    record: str | None = None
+    """For an output whose path has no digest: the file that says which digest it was made from."""
+
+    @classmethod
+    def load(cls, path: Path) -> "Job":
+        return cls(results=path.parents[3], **read_json(path))
+
+    @property
+    def description(self) -> Path:
+        return (
+            self.results
+            / "store"
+            / "jobs"
+            / self.stage
+            / f"{self.key}{f'-{self.digest}' * bool(self.record)}.json"
+        )
+
+    @property
+    def title(self) -> str:
+        return self.key.removesuffix(f"-{self.digest}")
+
+    @property
+    def target(self) -> Path:
+        return self.results / self.output
+
+    @property
+    def done(self) -> bool:
+        if not self.target.exists():
+            return False
+        record = self.record and self.results / self.record
+        return not record or (record.exists() and record.read_text() == self.digest)
+
+    def table(self, path: str) -> pd.DataFrame:
+        return pd.read_parquet(self.results / path)
+
+
+def run_job(work: Callable[[Job], None]) -> None:
+    """The `main` of every script. stderr is the job's log, and stdout the user's terminal."""
+    job = Job.load(Path(sys.argv[1]))
+    try:
+        if job.record:
+            (job.results / job.record).unlink(missing_ok=True)
+        work(job)
+    except (SerflowError, OSError) as error:
+        print(f"\nserflow, {job.stage} {job.key}: {error}\n", flush=True)
+        if isinstance(error, OSError):
+            raise
+        sys.exit(str(error))
+    if job.record:
+        write_text(job.results / job.record, job.digest)

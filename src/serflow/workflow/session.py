@@ -1,0 +1,92 @@
+"""One invocation of the workflow on the submitting host: plan, watch, and sum up."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from serflow.errors import SerflowError
+from serflow.noises import NOISE_SETS
+from serflow.settings.config import check_config
+from serflow.tracking.ledger import Entry, describe_runs, record_runs
+from serflow.tracking.location import discard_outdated_receipt, tracking_uri
+from serflow.workflow.data_jobs import DataJobs
+from serflow.workflow.digests import digest
+from serflow.workflow.plan import VIEWS, Plan
+from serflow.workflow.run_jobs import plan_runs
+from serflow.workflow.sources import Sources
+from serflow.workflow.view_jobs import plan_views
+
+
+class Session:
+    def __init__(self, config: Mapping[str, Any], scripts: Path) -> None:
+        self.config = check_config(config)
+        self.results = Path(self.config.results).expanduser().absolute()
+        self.plan = Plan(self.results, scripts)
+        self._uri = tracking_uri(self.results, self.config.tracking_uri)
+        self._ledgers: dict[str, dict[str, Entry]] = {}
+        self._watcher: subprocess.Popen[bytes] | None = None
+        self._failed = False
+
+    def plan_jobs(self) -> None:
+        """Check the data against the settings, and describe every job. No job has started yet."""
+        sources = Sources(Path(self.config.data).expanduser().absolute(), self.results)
+        for name in self.config.run:
+            experiment = self.config.experiments[name]
+            try:
+                data = DataJobs(self.plan, sources, experiment)
+                runs = plan_runs(self.plan, data, experiment, self.config.device)
+            except SerflowError as error:
+                raise SerflowError(f"Experiment {name}: {error}") from None
+            report = plan_views(
+                self.plan, name, data, runs, bool(NOISE_SETS[experiment.noise.format].generate)
+            )
+            self._ledgers[name] = describe_runs(experiment, runs, synthetic=report.args["synthetic"])
+            receipt = self.plan.add(
+                "mlflow_sync",
+                name,
+                {"experiment": name, "store": digest(self._uri)},
+                after=[run.evaluation for run in runs],
+                context={"tracking_uri": self._uri},
+            )
+            discard_outdated_receipt(receipt.target, self._uri)
+        self.plan.write()
+
+    def start(self) -> None:
+        for view in self.plan.jobs(*VIEWS):
+            if not view.done:
+                view.target.unlink(missing_ok=True)
+        for name, entries in self._ledgers.items():
+            record_runs(self.results, name, entries)
+        if not all(job.done for job in self.plan.jobs("evaluate")):
+            (self.results / "logs").mkdir(exist_ok=True)
+            with (self.results / "logs" / "mlflow-watch.log").open("wb") as log:
+                # In a session of its own, so that it outlives a killed workflow long enough to mark its runs.
+                self._watcher = subprocess.Popen(
+                    [sys.executable, "-m", "serflow.tracking.watch", self.results, self._uri],
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+
+    def stop(self, *, failed: bool) -> None:
+        self._failed = failed
+        if self._watcher:
+            self._watcher.communicate()
+
+    def closing_words(self) -> str:
+        """The main table of each experiment that is up to date, and where to look further."""
+        if self._failed:
+            return f"\nSome jobs failed; their logs are in {self.results / 'logs'}. Run again to go on from here."
+        parts = [
+            f"\n== {report.key} ==\n{report.target.with_name('summary.txt').read_text('utf-8')}"
+            f"Results: {report.target.parent}"
+            for report in self.plan.jobs("report_view")
+            if report.done and report.target.with_name("summary.txt").exists()
+        ]
+        if parts and not self.config.tracking_uri:
+            parts.append(f"MLflow:  serflow ui --results {shlex.quote(str(self.results))}")
+        return "\n".join(parts)

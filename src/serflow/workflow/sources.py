@@ -1,0 +1,121 @@
+"""The first step of planning: find or obtain the raw files, and read the labels."""
+
+import pkgutil
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+
+from serflow.corpora import CORPORA
+from serflow.errors import SerflowError
+from serflow.files import read_json, write_json, write_table
+from serflow.labels import Corpus, emotions_of, kept
+from serflow.noises import NOISE_SETS
+from serflow.settings.data import CorpusSettings, NoiseSettings
+from serflow.sources import Source
+from serflow.sources.download import fetch
+from serflow.sources.manifest import Manifest, RawFile, locate, scan
+from serflow.workflow.digests import code_digest, digest
+
+
+@dataclass(frozen=True)
+class LabelledCorpus:
+    root: Path
+    labels: str
+    """The table's path under the results."""
+    size: int
+    emotions: list[str]
+    groups: dict[str, list[str] | int]
+    """For each column that can be a unit: how many values it has, or for `speaker` the values themselves."""
+    multilabel: bool
+    original: list[float] | None
+    synthetic: bool
+
+
+class Sources:
+    """Scans each source once, however many experiments use it."""
+
+    def __init__(self, data: Path, results: Path) -> None:
+        self._data = data
+        self._results = results
+        self._manifests: dict[Path, Manifest] = {}
+
+    def corpus(self, settings: CorpusSettings) -> LabelledCorpus:
+        source = CORPORA[settings.format]
+        manifest = self._manifest(settings.format, source, settings.path)
+        key = digest(
+            manifest.files, settings.model_dump(exclude={"path"}), code_digest(source.read, __name__)
+        )
+        summary = self._results / "store" / "labels" / f"{settings.format}-{key}.json"
+        if not (summary.exists() and (self._results / read_json(summary)["labels"]).exists()):
+            corpus = pkgutil.resolve_name(source.read)(manifest, settings)
+            write_json(summary, self._store_labels(corpus, manifest, settings.format))
+        return LabelledCorpus(root=manifest.root, synthetic=bool(source.generate), **read_json(summary))
+
+    def noises(self, settings: NoiseSettings) -> tuple[Path, dict[str, RawFile]]:
+        source = NOISE_SETS[settings.format]
+        manifest = self._manifest(settings.format, source, settings.path)
+        found = pkgutil.resolve_name(source.read)(manifest)
+        if not found:
+            raise SerflowError(f"{manifest.root} holds no {settings.format} noise, as audio or as .mat.")
+        if absent := sorted(set(settings.kinds or ()) - set(found)):
+            raise SerflowError(
+                f"noise.kinds names {', '.join(absent)}, but {manifest.root} has {', '.join(found)}."
+            )
+        return manifest.root, {name: found[name] for name in sorted(settings.kinds or found)}
+
+    def _store_labels(self, corpus: Corpus, manifest: Manifest, name: str) -> dict[str, object]:
+        usable = kept(corpus.table)
+        emotions = emotions_of(usable)
+        if len(emotions) < 2:
+            raise SerflowError(
+                f"{manifest.root} gives {len(usable)} {name} utterances with {len(emotions)} emotions, and at "
+                f"least two emotions are needed. Dropped: {corpus.table['dropped'].value_counts().to_dict()}"
+            )
+        # By content, so that a change which leaves the labels and their audio alone reruns nothing.
+        used = set(usable["path"])
+        rows = pd.util.hash_pandas_object(corpus.table.astype(str), index=False).tolist()
+        key = digest(list(corpus.table), rows, [file for file in manifest.files if file.name in used])
+        labels = f"store/labels/{name}-{key}.parquet"
+        if not (self._results / labels).exists():
+            write_table(self._results / labels, corpus.table)
+        complete = usable.select_dtypes("str").dropna(axis="columns").drop(columns="path")
+        groups = complete.nunique().to_dict()
+        if "speaker" in groups:
+            groups["speaker"] = sorted(usable["speaker"].unique())
+        facts = {"multilabel": corpus.multilabel, "original": corpus.original}
+        return {"labels": labels, "size": len(usable), "emotions": emotions, "groups": groups, **facts}
+
+    def _manifest(self, name: str, source: Source, path: str | None) -> Manifest:
+        location = Path(path).expanduser().absolute() if path else self._obtain(name, source)
+        if location not in self._manifests:
+            self._manifests[location] = scan(location)
+        return self._manifests[location]
+
+    def _obtain(self, name: str, source: Source) -> Path:
+        if source.generate:
+            return self._generate(name, source.generate)
+        if found := locate(self._data, name):
+            return found
+        if not source.download:
+            raise SerflowError(
+                f"There is no {name} folder or archive under {self._data}. {source.how_to_get}"
+            )
+        fetch(pkgutil.resolve_name(source.download), self._data / name)
+        return self._data / name
+
+    def _generate(self, name: str, generator: str) -> Path:
+        folder = self._results / "store" / "synthetic" / f"{name}-{code_digest(generator)}"
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.parent / ".lock"):
+                if not folder.exists():
+                    print(f"Generating {name}", file=sys.stderr)
+                    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+                        pkgutil.resolve_name(generator)(Path(draft) / name)
+                        shutil.move(Path(draft) / name, folder)
+        return folder
