@@ -22,14 +22,8 @@ def evaluate(job: Job) -> None:
     args, fold = job.args, read_fold(job.args["fold"])
     device = prepare_device(job.context["device"], job.threads)
     model = load_model((job.results / args["training"]).with_name(WEIGHTS), device)
-    paths = {
-        level: path
-        for side in (args["side"], *args["tests"].values())
-        for level, path in side["clips"].items()
-    }
-    divider = Divider(
-        job.table(args["utterances"]), {level: job.table(path) for level, path in paths.items()}, fold
-    )
+    paths = {level: path for side in (args["side"], *args["tests"].values()) for level, path in side["clips"].items()}
+    divider = Divider(job.table(args["utterances"]), {level: job.table(path) for level, path in paths.items()}, fold)
     seen = divider.select(list(args["side"]["clips"]), TRAIN, VALIDATION)
     majority = seen["labels"].explode().mode()[0]
 

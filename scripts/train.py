@@ -41,11 +41,7 @@ def train(job: Job) -> None:
 
     def after_epoch(history: History) -> None:
         write_json(folder / "history.json", history)
-        progress(
-            "epoch {epoch}, loss {train_loss:.4f}, validation loss {validation_loss:.4f}".format(
-                **history[-1]
-            )
-        )
+        progress("epoch {epoch}, loss {train_loss:.4f}, validation loss {validation_loss:.4f}".format(**history[-1]))
 
     seed = seed_for(fold.seed, fold.number)
     model, history = fit(

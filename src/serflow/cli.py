@@ -14,9 +14,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", add_help=False, help="run the workflow here; arguments go to snakemake")
     ui = commands.add_parser("ui", help="open the results in MLflow; further arguments go to `mlflow server`")
-    ui.add_argument(
-        "--results", type=Path, default=Path("results"), help="the results folder (default: results)"
-    )
+    ui.add_argument("--results", type=Path, default=Path("results"), help="the results folder (default: results)")
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
@@ -33,9 +31,7 @@ def _snakefile() -> Path:
 
 def _serve(results: Path, arguments: list[str]) -> NoReturn:
     if not (results / "store" / "ledger").exists():
-        raise SerflowError(
-            f"{results} holds no runs. Run an experiment first, or name another results folder."
-        )
+        raise SerflowError(f"{results} holds no runs. Run an experiment first, or name another results folder.")
     from serflow.tracking.location import tracking_uri
     from serflow.tracking.sync import sync
 
@@ -52,3 +48,7 @@ def _serve(results: Path, arguments: list[str]) -> NoReturn:
 
 def _become(module: str, *arguments: str) -> NoReturn:
     os.execv(sys.executable, [sys.executable, "-m", module, *arguments])
+
+
+if __name__ == "__main__":
+    main()

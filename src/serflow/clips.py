@@ -23,9 +23,7 @@ MAX_DRAWS = 1000
 
 def clean_clips(utterances: pd.DataFrame) -> pd.DataFrame:
     names = kept(utterances)["utterance"]
-    table = pd.DataFrame(
-        {"clip": names, "utterance": names, "noise": None, "snr": np.nan, "bandwidth": np.nan}
-    )
+    table = pd.DataFrame({"clip": names, "utterance": names, "noise": None, "snr": np.nan, "bandwidth": np.nan})
     return table.astype({"noise": "str"})
 
 
@@ -41,9 +39,7 @@ def mixed_clips(
         for noise, samples in _stretches(noises, stretch, test_share).items():
             energy = np.concatenate([[0], np.cumsum(np.square(samples, dtype=np.float64))])
             if not energy[-1] or not np.ptp(samples):
-                raise SerflowError(
-                    f"The {stretch} stretch of the noise {noise} is silent. Cut its silence off."
-                )
+                raise SerflowError(f"The {stretch} stretch of the noise {noise} is silent. Cut its silence off.")
             rows = table[table["noise"] == noise]
             offsets[rows.index] = [
                 _draw_offset(energy, length, f"{seed} {stretch} {clip}")

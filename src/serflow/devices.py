@@ -18,9 +18,7 @@ def prepare_device(name: str, threads: int) -> torch.device:
     if name == "auto":
         name = next(kind for kind, present in available.items() if present)
     elif not available[name]:
-        raise SerflowError(
-            f"device is {name}, and PyTorch finds none on {platform.node()}. Use device: auto."
-        )
+        raise SerflowError(f"device is {name}, and PyTorch finds none on {platform.node()}. Use device: auto.")
     # Sums depend on the number of threads, so it is a setting and not the scheduler's choice.
     torch.set_num_threads(threads)
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -59,9 +59,7 @@ def _mel_filters(n_fft: int, n_mels: int) -> Floats:
     # Importing librosa for this one matrix would cost every job more than a second.
     edges = 700 * (np.geomspace(1, 1 + SAMPLE_RATE / 2 / 700, n_mels + 2) - 1)
     bins = np.fft.rfftfreq(n_fft, 1 / SAMPLE_RATE)
-    triangles = np.stack(
-        [np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(n_mels)], axis=1
-    )
+    triangles = np.stack([np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(n_mels)], axis=1)
     if not triangles.any(axis=0).all():
         raise SerflowError(f"{n_mels} mel bands need a finer spectrum than n_fft {n_fft}. Raise n_fft.")
     return (triangles * 2 / (edges[2:] - edges[:-2])).astype(np.float32)

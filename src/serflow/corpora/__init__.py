@@ -7,7 +7,5 @@ from serflow.sources import Source
 
 CORPORA = {
     "emodb": Source("serflow.corpora.emodb:read", download="serflow.corpora.emodb:DOWNLOAD"),
-    "synthetic-emodb": Source(
-        "serflow.corpora.emodb:read_layout", generate="serflow.synthetic.emodb:generate"
-    ),
+    "synthetic-emodb": Source("serflow.corpora.emodb:read_layout", generate="serflow.synthetic.emodb:generate"),
 }

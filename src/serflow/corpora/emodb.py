@@ -11,9 +11,7 @@ from serflow.settings.data import CorpusSettings
 from serflow.sources.download import Download, md5
 from serflow.sources.manifest import Manifest, by_stem
 
-DOWNLOAD = Download(
-    "https://zenodo.org/records/7447302/files", {"emodb.zip": "9d21362dbc5676ef3ab4745d83ced0db"}, md5
-)
+DOWNLOAD = Download("https://zenodo.org/records/7447302/files", {"emodb.zip": "9d21362dbc5676ef3ab4745d83ced0db"}, md5)
 ORIGINAL = Original(utterances=535, seconds=1487)
 EMOTIONS = {
     "W": "anger",

@@ -25,15 +25,11 @@ def write_features(path: Path, columns: Sequence[str], rows: Iterable[tuple[str,
     # Float features neither repeat nor compress, and trying costs more than computing them.
     with (
         replacing(path) as draft,
-        pq.ParquetWriter(
-            draft, schema, compression="none", use_dictionary=False, write_statistics=False
-        ) as writer,
+        pq.ParquetWriter(draft, schema, compression="none", use_dictionary=False, write_statistics=False) as writer,
     ):
         for group in _row_groups(rows):
             steps = [len(values) for values in group.values()]
-            vectors = pa.FixedSizeListArray.from_arrays(
-                np.concatenate(list(group.values())).ravel(), type=vector
-            )
+            vectors = pa.FixedSizeListArray.from_arrays(np.concatenate(list(group.values())).ravel(), type=vector)
             values = pa.ListArray.from_arrays(np.cumsum([0, *steps], dtype=np.int32), vectors)
             writer.write_table(pa.table([list(group), steps, values], schema=schema))
 

@@ -42,12 +42,9 @@ def headline_fold(pools: bool) -> str:
     return "pooled" if pools else "mean"
 
 
-def _over_folds(
-    rows: pd.DataFrame, overlaps: pd.DataFrame, emotions: Sequence[str], pools: bool
-) -> pd.DataFrame:
+def _over_folds(rows: pd.DataFrame, overlaps: pd.DataFrame, emotions: Sequence[str], pools: bool) -> pd.DataFrame:
     folds = pd.concat(
-        _score(tested, overlaps.loc[fold], emotions).assign(fold=str(fold))
-        for fold, tested in rows.groupby("fold")
+        _score(tested, overlaps.loc[fold], emotions).assign(fold=str(fold)) for fold, tested in rows.groupby("fold")
     )
     parts = [folds, _spread(folds, "fold")]
     if pools:
@@ -83,9 +80,7 @@ def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str]) -> p
     ]
     figures = [("all", *figure) for figure in whole]
     for subset, chosen in _subsets(rows):
-        figures += [
-            (subset, *Figure(*item)) for item in single_label.overall(truth[chosen], answers[chosen]).items()
-        ]
+        figures += [(subset, *Figure(*item)) for item in single_label.overall(truth[chosen], answers[chosen]).items()]
     return pd.DataFrame(figures, columns=["subset", *Figure._fields]).astype({"value": float})
 
 

@@ -30,9 +30,7 @@ class CapsNet(Network):
         self.settings = settings = CapsNetSettings(**spec.settings)
         ((self.feature, columns),) = spec.columns.items()
         if columns < FIELD:
-            raise SerflowError(
-                f"a-capsnet needs {FIELD} features per frame: raise n_mfcc to {FIELD - 1} or more."
-            )
+            raise SerflowError(f"a-capsnet needs {FIELD} features per frame: raise n_mfcc to {FIELD - 1} or more.")
         rows = (columns - FIELD) // STRIDE + 1
         # Unpadded pooling never reaches the features after these (the last 3 of 21), so they are not convolved.
         self.columns_seen = FIELD + STRIDE * (rows - 1)
@@ -46,9 +44,7 @@ class CapsNet(Network):
             nn.Conv2d(settings.channels, settings.channels, 3),
             nn.LeakyReLU(settings.leaky_slope, inplace=True),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.votes = nn.Linear(
-            settings.channels * rows, len(spec.emotions) * settings.capsule_width, bias=False
-        )
+        self.votes = nn.Linear(settings.channels * rows, len(spec.emotions) * settings.capsule_width, bias=False)
 
     def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
         """The length of each class capsule."""

@@ -21,14 +21,11 @@ def main_table(metrics: pd.DataFrame) -> pd.DataFrame:
     for over in ("fold", "seed"):
         if len(spread := metrics[metrics[over] == "std"]):
             table[f"UAR sd ({over}s)"] = by_series(spread)["uar"].reindex(table.index).map(percent)
-    table["majority acc/UAR"] = (
-        figures["majority_accuracy"].map(percent) + " / " + figures["majority_uar"].map(percent)
-    )
+    table["majority acc/UAR"] = figures["majority_accuracy"].map(percent) + " / " + figures["majority_uar"].map(percent)
     for column in OVERLAP_COLUMNS:
         counts = zip(figures[f"shared_{column}s"], figures[f"test_{column}s"], strict=True)
         table[f"seen {column}s"] = [
-            UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}"
-            for shared, tested in counts
+            UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}" for shared, tested in counts
         ]
     table = table.reset_index().rename(columns={"condition": "train", "test_condition": "test"})
     return table.drop(columns="test") if table["test"].equals(table["train"]) else table
@@ -41,9 +38,7 @@ def percent(share: float) -> str:
 def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[str, Any]) -> list[str]:
     notes = []
     if facts["synthetic"]:
-        notes.append(
-            "SYNTHETIC DATA: these figures show that the pipeline works, and nothing about real speech."
-        )
+        notes.append("SYNTHETIC DATA: these figures show that the pipeline works, and nothing about real speech.")
     dropped = "".join(f"; {count} {reason}" for reason, count in utterances["dropped"].value_counts().items())
     notes.append(f"{utterances['dropped'].isna().sum()} of {len(utterances)} utterances kept{dropped}.")
     if facts["original"]:
@@ -55,19 +50,14 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
                 f"{found.sum():.0f} s, and the original {count} lasting {seconds:.0f} s."
             )
     if metrics.loc[metrics["metric"] == "shared_speakers", "value"].gt(0).any():
-        notes.append(
-            "Rows with seen speakers test on voices heard in training, and overstate results on new ones."
-        )
+        notes.append("Rows with seen speakers test on voices heard in training, and overstate results on new ones.")
     if metrics["note"].str.startswith("not in the test side").any():
         notes.append("Some test sides lack an emotion; the note column of metrics.csv names it.")
     return notes
 
 
 def noise_note(noises: pd.DataFrame) -> str:
-    bands = [
-        f"{', '.join(kinds['noise'])} (to {hertz / 1000:g} kHz)"
-        for hertz, kinds in noises.groupby("bandwidth")
-    ]
+    bands = [f"{', '.join(kinds['noise'])} (to {hertz / 1000:g} kHz)" for hertz, kinds in noises.groupby("bandwidth")]
     return f"{len(noises)} noises: {'; '.join(bands)}."
 
 

@@ -61,9 +61,7 @@ def open_file(path: Path) -> BinaryIO:
 def _members(archive: Path, modified: int) -> dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
     if archive.suffix.lower() == ".zip":
         opened = zipfile.ZipFile(archive)
-        return {
-            _relative(entry.filename): (opened, entry) for entry in opened.infolist() if not entry.is_dir()
-        }
+        return {_relative(entry.filename): (opened, entry) for entry in opened.infolist() if not entry.is_dir()}
     # A compressed tar has no index, so its files are held in memory.
     members: dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}
     total = 0
@@ -71,15 +69,11 @@ def _members(archive: Path, modified: int) -> dict[str, bytes | tuple[zipfile.Zi
         for entry in tar:
             total += entry.size
             if total > MAX_TAR_BYTES:
-                raise SerflowError(
-                    f"{archive} holds more than 1 GiB, the limit for tar. Unpack it, or use zip."
-                )
+                raise SerflowError(f"{archive} holds more than 1 GiB, the limit for tar. Unpack it, or use zip.")
             if entry.isfile() and (content := tar.extractfile(entry)):
                 members[_relative(entry.name)] = content.read()
     return members
 
 
 def _relative(name: str) -> str:
-    return "/".join(
-        part for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("/") not in ("", "..")
-    )
+    return "/".join(part for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("/") not in ("", ".."))

@@ -68,9 +68,7 @@ class Divider:
 
     def _level(self, level: str) -> pd.DataFrame:
         if level not in self._divided:
-            table = self._clips[level][["clip", "utterance", "noise", "snr", "bandwidth"]].merge(
-                self._utterances
-            )
+            table = self._clips[level][["clip", "utterance", "noise", "snr", "bandwidth"]].merge(self._utterances)
             if self._fold.unit == "clip":
                 table["role"] = self._roles(table, level)
             self._divided[level] = table
@@ -105,12 +103,10 @@ class Divider:
         balanced = strata if division.stratified else None
         if division.scheme == "k-fold":
             seed = seed_for(TEST, fold.seed, fold.division, level)
-            return (
-                partition(groups, balanced, [1 / settings.n_folds] * settings.n_folds, seed)
-                == fold.number - 1
-            )
+            shares = [1 / settings.n_folds] * settings.n_folds
+            return partition(groups, balanced, shares, seed, least=2 if len(shares) == 2 else 1) == fold.number - 1
         seed = seed_for(TEST, fold.seed, fold.division, fold.number, level)
-        return partition(groups, balanced, [1 - settings.test_share, settings.test_share], seed) == 1
+        return partition(groups, balanced, [1 - settings.test_share, settings.test_share], seed, least=[2, 1]) == 1
 
     def _chosen(self, groups: pd.Series, names: Sequence[str]) -> np.ndarray:
         if absent := sorted(set(names) - set(groups)):

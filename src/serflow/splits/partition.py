@@ -11,9 +11,9 @@ OVERSIZED = 3
 
 
 def partition(
-    groups: pd.Series, strata: pd.Series | None, shares: Sequence[float], seed: int
+    groups: pd.Series, strata: pd.Series | None, shares: Sequence[float], seed: int, *, least: Sequence[int] | int = 1
 ) -> NDArray[np.intp]:
-    """The part of each row. No part is empty, given as many groups as parts.
+    """The part of each row. Each part gets at `least` so many groups, which there must be.
 
     Groups come in random order, and each joins the part that most lacks its strata. scikit-learn's
     StratifiedGroupKFold orders groups by their counts instead, so with ten speakers every seed gives
@@ -41,7 +41,8 @@ def partition(
         part_of_group[group] = part = fullness.argmin()
         filled[part] += counts[group]
 
-    for empty in np.setdiff1d(np.arange(len(share)), part_of_group):
-        donors = order[part_of_group[order] == np.bincount(part_of_group).argmax()]
-        part_of_group[donors[-1]] = empty
+    for _ in range(int(np.broadcast_to(least, len(share)).sum())):
+        spare = np.bincount(part_of_group, minlength=len(share)) - least
+        if spare.min() < 0:
+            part_of_group[order[part_of_group[order] == spare.argmax()][-1]] = spare.argmin()
     return part_of_group[group_of_row]

@@ -14,6 +14,4 @@ def generate(folder: Path) -> None:
         for sentence, text in SENTENCES.items():
             for letter in "WFNT":
                 path = folder / "wav" / f"{speaker:02}{sentence}{letter}a.wav"
-                speak(
-                    path, text, language="German", voice=voice, emotions=[EMOTIONS[letter]], rate=SAMPLE_RATE
-                )
+                speak(path, text, language="German", voice=voice, emotions=[EMOTIONS[letter]], rate=SAMPLE_RATE)

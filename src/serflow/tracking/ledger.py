@@ -31,9 +31,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
         division = f"{fold['division']} by {fold['unit']}"
         # Runs share a parent only if they could be folds of one evaluation.
         recipe = digest(args["model"], args["training"], args["utterances"], training.context["code"])
-        data = digest(
-            recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"]))
-        )
+        data = digest(recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"])))
         series = digest(data, division, args["side"], fold["settings"])
         own = {"network": args["model"]["settings"], "training": args["training"]}
         own["features"] = {feature: config["features"][feature] for feature in args["side"]["features"]}
@@ -75,7 +73,7 @@ def read_ledgers(results: Path) -> Iterator[tuple[str, dict[str, Entry]]]:
 
 
 def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in settings.items():
         flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
     return flat

@@ -3,8 +3,10 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote, unquote
 
+from sqlalchemy import URL, make_url
+
+from serflow.errors import SerflowError
 from serflow.files import read_json
 
 SQLITE = "sqlite:///"
@@ -13,15 +15,20 @@ ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_HTTP_REQUEST_MAX_RETR
 
 
 def tracking_uri(results: Path, configured: str | None = None) -> str:
-    escaped = "".join(quote(char) if char in "%?#" else char for char in str(results / "mlflow.db"))
-    return configured or SQLITE + escaped
+    if configured:
+        return configured
+    database = str(results / "mlflow.db")
+    uri = URL.create("sqlite", database=database).render_as_string()
+    if make_url(uri).database != database:
+        raise SerflowError(f"MLflow cannot open {database}. Choose a results folder without '?' in its path.")
+    return uri
 
 
 def store_identity(uri: str) -> int | None:
     """When a SQLite store was created; None for a missing one and for a server."""
     if not uri.startswith(SQLITE):
         return None
-    address = Path(unquote(uri.removeprefix(SQLITE))).absolute().as_uri()
+    address = Path(str(make_url(uri).database)).absolute().as_uri()
     try:
         with closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as database:
             return database.execute("select min(creation_time) from experiments").fetchone()[0]

@@ -43,9 +43,7 @@ class TrackedExperiment:
         """The run with this key, created if there is none."""
         if key not in self._runs:
             nesting = {"mlflow.parentRunId": parent.info.run_id} if parent else {}
-            self._runs[key] = self.client.create_run(
-                self._id, int(started * 1000), {KEY: key, **nesting, **tags}, name
-            )
+            self._runs[key] = self.client.create_run(self._id, int(started * 1000), {KEY: key, **nesting, **tags}, name)
         return self._runs[key]
 
     def is_current(self, run: Any, revision: str) -> bool:
@@ -53,11 +51,7 @@ class TrackedExperiment:
         return run.data.tags.get(REVISION) == revision or run.info.lifecycle_stage == "deleted"
 
     def log_params(self, run: Any, params: Mapping[str, str]) -> None:
-        new = [
-            Param(name, value[:MAX_PARAM_LENGTH])
-            for name, value in params.items()
-            if name not in run.data.params
-        ]
+        new = [Param(name, value[:MAX_PARAM_LENGTH]) for name, value in params.items() if name not in run.data.params]
         self.client.log_batch(run.info.run_id, params=new)
 
     def log_curves(self, run: Any, history: Iterable[Mapping[str, float]]) -> None:
@@ -74,20 +68,14 @@ class TrackedExperiment:
         now = int(time.time() * 1000)
         allowed = {re.sub(r"[^\w/-]", "_", name): value for name, value in figures.items()}
         changed = [
-            Metric(name, value, now, 0)
-            for name, value in allowed.items()
-            if run.data.metrics.get(name) != value
+            Metric(name, value, now, 0) for name, value in allowed.items() if run.data.metrics.get(name) != value
         ]
         self.client.log_batch(run.info.run_id, metrics=changed)
 
-    def close(
-        self, run: Any, revision: str, state: str, ended: float | None, tags: Mapping[str, str]
-    ) -> None:
+    def close(self, run: Any, revision: str, state: str, ended: float | None, tags: Mapping[str, str]) -> None:
         """The revision is set last, so an interrupted update is done again."""
         if ended:
             self.client.set_terminated(run.info.run_id, state, int(ended * 1000))
         else:
             self.client.update_run(run.info.run_id, state)
-        self.client.log_batch(
-            run.info.run_id, tags=[RunTag(*tag) for tag in {**tags, REVISION: revision}.items()]
-        )
+        self.client.log_batch(run.info.run_id, tags=[RunTag(*tag) for tag in {**tags, REVISION: revision}.items()])

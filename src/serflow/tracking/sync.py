@@ -57,13 +57,9 @@ def _sync_experiment(experiment: TrackedExperiment, begun: dict[str, Snapshot]) 
     parents, children = {}, defaultdict(list)
     for key, seen in sorted(begun.items(), key=lambda item: item[1].status["started"]):
         entry, started, parent = seen.entry, seen.status["started"], None
-        for level, (parent_key, name) in zip(
-            ("model", "condition", "division"), entry["parents"], strict=True
-        ):
+        for level, (parent_key, name) in zip(("model", "condition", "division"), entry["parents"], strict=True):
             tags = {**entry["tags"], "serflow.level": level}
-            parents[parent_key] = parent = experiment.run(
-                parent_key, name, parent=parent, started=started, tags=tags
-            )
+            parents[parent_key] = parent = experiment.run(parent_key, name, parent=parent, started=started, tags=tags)
             children[parent_key].append(seen)
         tags = {**entry["tags"], "serflow.level": "training"}
         _update_training(
@@ -75,17 +71,13 @@ def _sync_experiment(experiment: TrackedExperiment, begun: dict[str, Snapshot]) 
 
 def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) -> None:
     entry, status = seen.entry, seen.status
-    revision = digest(
-        status, len(seen.history), seen.predictions and entry["evaluation"], code_digest(__name__)
-    )
+    revision = digest(status, len(seen.history), seen.predictions and entry["evaluation"], code_digest(__name__))
     if experiment.is_current(run, revision):
         return
     experiment.log_params(run, entry["params"])
     experiment.log_curves(run, seen.history)
     summary = status.get("summary", {})
-    experiment.log_figures(
-        run, {name: value for name, value in summary.items() if not isinstance(value, str)}
-    )
+    experiment.log_figures(run, {name: value for name, value in summary.items() if not isinstance(value, str)})
     tags = {f"serflow.{name}": value for name, value in summary.items() if isinstance(value, str)}
     tags |= {"serflow.version": status["version"], "serflow.folder": str(Path(entry["training"]).parent)}
     if "error" in status or "serflow.error" in run.data.tags:
@@ -101,31 +93,15 @@ def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) ->
 def _update_parent(experiment: TrackedExperiment, run: Any, children: list[Snapshot]) -> None:
     states = {child.status["state"] for child in children}
     state = next(state for state in (RUNNING, FAILED, FINISHED) if state in states)
-    scored = (
-        [child for child in children if child.predictions]
-        if run.data.tags["serflow.level"] == "division"
-        else []
-    )
-    revision = digest(
-        state, len(children), [child.entry["evaluation"] for child in scored], code_digest(__name__)
-    )
+    scored = [child for child in children if child.predictions] if run.data.tags["serflow.level"] == "division" else []
+    revision = digest(state, len(children), [child.entry["evaluation"] for child in scored], code_digest(__name__))
     if experiment.is_current(run, revision):
         return
     params = children[0].entry["params"]
     identity = {"model": 1, "condition": 2, "division": 4}[run.data.tags["serflow.level"]]
-    experiment.log_params(
-        run, {name: params[name] for name in ("model", "condition", "division", "unit")[:identity]}
-    )
-    tags = (
-        _log_scores(experiment, run, [child.predictions for child in scored if child.predictions])
-        if scored
-        else {}
-    )
-    ended = (
-        None
-        if state == RUNNING
-        else max(child.status.get("ended", child.status["started"]) for child in children)
-    )
+    experiment.log_params(run, {name: params[name] for name in ("model", "condition", "division", "unit")[:identity]})
+    tags = _log_scores(experiment, run, [child.predictions for child in scored if child.predictions]) if scored else {}
+    ended = None if state == RUNNING else max(child.status.get("ended", child.status["started"]) for child in children)
     experiment.close(run, revision, state, ended, tags)
 
 
@@ -135,9 +111,7 @@ def _log_scores(
     """Log the test figures; returns as tags those that are unknown."""
     figures = headline_rows(tabulate(read_predictions(paths), read_overlaps(paths)))
     logged, unknown = {}, {}
-    for (condition, tested), rows in figures[figures["subset"] == "all"].groupby(
-        ["condition", "test_condition"]
-    ):
+    for (condition, tested), rows in figures[figures["subset"] == "all"].groupby(["condition", "test_condition"]):
         prefix = "test" if tested == condition else f"test_{tested}"
         for row in rows[rows["predicted"] == ""].itertuples():
             name = "/".join(filter(None, [prefix, row.metric, row.emotion]))
@@ -146,9 +120,7 @@ def _log_scores(
             else:
                 logged[name] = row.value
         if plots:
-            counts = rows[rows["metric"] == "confusion"].pivot(
-                index="emotion", columns="predicted", values="value"
-            )
+            counts = rows[rows["metric"] == "confusion"].pivot(index="emotion", columns="predicted", values="value")
             plot_confusion(counts, f"{run.info.run_name}\ntested {tested}", plots / f"confusion-{tested}.png")
     experiment.log_figures(run, logged)
     return unknown

@@ -23,18 +23,14 @@ class Examples:
     ) -> None:
         """`shards` holds the Parquet files of each feature set."""
         self.device = device
-        self.stores = {
-            feature: FeatureStore(paths, clips["clip"], device) for feature, paths in shards.items()
-        }
+        self.stores = {feature: FeatureStore(paths, clips["clip"], device) for feature, paths in shards.items()}
         self.truth = indicators(clips["labels"], emotions)
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def inputs(self, chosen: np.ndarray) -> dict[str, Steps]:
-        return {
-            name: store.read(store.first[chosen], store.steps[chosen]) for name, store in self.stores.items()
-        }
+        return {name: store.read(store.first[chosen], store.steps[chosen]) for name, store in self.stores.items()}
 
     def targets(self, chosen: np.ndarray) -> torch.Tensor:
         return send(self.truth[chosen].astype(np.float32), self.device)

@@ -115,6 +115,4 @@ def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings)
 
 
 def _precision(device: torch.device, settings: TrainingSettings) -> torch.autocast:
-    return torch.autocast(
-        device.type, torch.bfloat16, settings.precision == "auto" and has_fast_bfloat16(device)
-    )
+    return torch.autocast(device.type, torch.bfloat16, settings.precision == "auto" and has_fast_bfloat16(device))

@@ -12,9 +12,7 @@ def fit_scalers(model: Recogniser, training: Examples) -> None:
     for batch in training.in_order(64):
         for name, steps in training.inputs(batch).items():
             values = steps.values.cpu().double()
-            moments[name] += torch.stack(
-                [values.isfinite().sum(0), values.nansum(0), values.square().nansum(0)]
-            )
+            moments[name] += torch.stack([values.isfinite().sum(0), values.nansum(0), values.square().nansum(0)])
     for name, (count, total, squares) in moments.items():
         mean = total / count.clamp_min(1)
         std = (squares / count.clamp_min(1) - mean.square()).clamp_min(0).sqrt()

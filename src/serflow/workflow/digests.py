@@ -33,7 +33,7 @@ def code_digest(*entries: Path | str) -> str:
 @functools.cache
 def _parse(path: Path) -> tuple[str, list[Path | None]]:
     tree = ast.parse(path.read_bytes())
-    imported = []
+    imported: list[Path | None] = []
     for node in ast.walk(tree):
         imported += _imports(node)
         if isinstance(body := getattr(node, "body", None), list):

@@ -36,13 +36,7 @@ class Job:
 
     @property
     def description(self) -> Path:
-        return (
-            self.results
-            / "store"
-            / "jobs"
-            / self.stage
-            / f"{self.key}{f'-{self.digest}' * bool(self.record)}.json"
-        )
+        return self.results / "store" / "jobs" / self.stage / f"{self.key}{f'-{self.digest}' * bool(self.record)}.json"
 
     @property
     def title(self) -> str:

@@ -79,9 +79,7 @@ class Plan:
 
     def job(self, stage: str, key: str) -> Job:
         """A cluster job plans nothing, and finds its own description on disk."""
-        return self._jobs.get((stage, key)) or Job.load(
-            self.results / "store" / "jobs" / stage / f"{key}.json"
-        )
+        return self._jobs.get((stage, key)) or Job.load(self.results / "store" / "jobs" / stage / f"{key}.json")
 
     def jobs(self, *stages: str) -> Iterator[Job]:
         return (job for job in self._jobs.values() if job.stage in stages)

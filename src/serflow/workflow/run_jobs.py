@@ -100,9 +100,7 @@ def _folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fold]:
     sizes = {**corpus.groups, "clip": corpus.size} | ({"speaker": len(speakers)} if speakers else {})
     units = experiment.unit or ["speaker" if speakers else "utterance"]
     if unknown := [unit for unit in units if unit not in sizes]:
-        raise SerflowError(
-            f"This corpus does not give the unit {unknown[0]!r}. Choose from {', '.join(sizes)}."
-        )
+        raise SerflowError(f"This corpus does not give the unit {unknown[0]!r}. Choose from {', '.join(sizes)}.")
     if fixed := experiment.splitting.test_speakers:
         if units != ["speaker"]:
             raise SerflowError("splitting.test_speakers needs unit: speaker.")
@@ -127,6 +125,4 @@ def _folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fold]:
                 if not experiment.folds or number in experiment.folds:
                     yield Fold(division, unit, seed, number, experiment.splitting)
     if max(experiment.folds or [1]) > most:
-        raise SerflowError(
-            f"folds names {max(experiment.folds or [])}, but they are numbered from 1 to {most}."
-        )
+        raise SerflowError(f"folds names {max(experiment.folds or [])}, but they are numbered from 1 to {most}.")

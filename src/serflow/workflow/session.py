@@ -40,9 +40,7 @@ class Session:
                 runs = plan_runs(self.plan, data, experiment, self.config.device)
             except SerflowError as error:
                 raise SerflowError(f"Experiment {name}: {error}") from None
-            report = plan_views(
-                self.plan, name, data, runs, bool(NOISE_SETS[experiment.noise.format].generate)
-            )
+            report = plan_views(self.plan, name, data, runs, bool(NOISE_SETS[experiment.noise.format].generate))
             self._ledgers[name] = describe_runs(experiment, runs, synthetic=report.args["synthetic"])
             receipt = self.plan.add(
                 "mlflow_sync",

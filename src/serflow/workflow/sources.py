@@ -47,9 +47,7 @@ class Sources:
     def corpus(self, settings: CorpusSettings) -> LabelledCorpus:
         source = CORPORA[settings.format]
         manifest = self._manifest(settings.format, source, settings.path)
-        key = digest(
-            manifest.files, settings.model_dump(exclude={"path"}), code_digest(source.read, __name__)
-        )
+        key = digest(manifest.files, settings.model_dump(exclude={"path"}), code_digest(source.read, __name__))
         summary = self._results / "store" / "labels" / f"{settings.format}-{key}.json"
         if not (summary.exists() and (self._results / read_json(summary)["labels"]).exists()):
             corpus = pkgutil.resolve_name(source.read)(manifest, settings)
@@ -63,9 +61,7 @@ class Sources:
         if not found:
             raise SerflowError(f"{manifest.root} holds no {settings.format} noise, as audio or as .mat.")
         if absent := sorted(set(settings.kinds or ()) - set(found)):
-            raise SerflowError(
-                f"noise.kinds names {', '.join(absent)}, but {manifest.root} has {', '.join(found)}."
-            )
+            raise SerflowError(f"noise.kinds names {', '.join(absent)}, but {manifest.root} has {', '.join(found)}.")
         return manifest.root, {name: found[name] for name in sorted(settings.kinds or found)}
 
     def _store_labels(self, corpus: Corpus, manifest: Manifest, name: str) -> dict[str, object]:
@@ -102,9 +98,7 @@ class Sources:
         if found := locate(self._data, name):
             return found
         if not source.download:
-            raise SerflowError(
-                f"There is no {name} folder or archive under {self._data}. {source.how_to_get}"
-            )
+            raise SerflowError(f"There is no {name} folder or archive under {self._data}. {source.how_to_get}")
         fetch(pkgutil.resolve_name(source.download), self._data / name)
         return self._data / name
 

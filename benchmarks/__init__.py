@@ -1,0 +1,1 @@
+"""serflow beside plain implementations of the same work. Run with `make bench` on an idle machine."""

@@ -1,0 +1,29 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from serflow.synthetic import emodb, noises
+from serflow.tracking.location import ENVIRONMENT
+
+os.environ.update(ENVIRONMENT)
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Generated speech and noises, laid out as a user's `data` folder. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("data")
+    emodb.generate(folder / "emodb")
+    noises.generate(folder / "noisex92")
+    (folder / "noisex92" / "hiss.wav").rename(folder / "noisex92" / "white.wav")
+    (folder / "noisex92" / "rumble.wav").rename(folder / "noisex92" / "volvo.wav")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def speech(data):
+    from serflow import audio
+
+    return audio.load(data / "emodb" / "wav" / "01a01Fa.wav")

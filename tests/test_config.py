@@ -1,0 +1,54 @@
+import pytest
+import yaml
+from workflows import CHECKOUT
+
+from serflow.conditions import canonical, levels
+from serflow.errors import SerflowError
+from serflow.settings.config import check_config
+
+
+def with_experiment(**experiment):
+    return {"run": "mine", "experiments": {"mine": {"corpus": "emodb", **experiment}}}
+
+
+def test_shipped_config_is_valid_and_runs_the_demo():
+    assert check_config(yaml.safe_load((CHECKOUT / "config.yaml").read_text())).run == ["demo"]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (with_experiment() | {"result": "x"}, "result: unknown key; did you mean results"),
+        (with_experiment(division=["loso"]), "mine.division: unknown key; did you mean divisions"),
+        (with_experiment(networks={"a-capsnet": {"chanels": 1}}), "chanels: unknown key; did you mean channels"),
+        (with_experiment(models=["capsnet"]), "unknown model 'capsnet'; choose from a-capsnet"),
+        (with_experiment(corpus="emo"), "unknown corpus 'emo'"),
+        (with_experiment(conditions=["loud"]), "'loud' is no condition"),
+        (with_experiment(training={"epochs": 0}), "training.epochs: .* greater than 0, not 0"),
+        (with_experiment(seeds=[]), "seeds: .*at least 1"),
+        (with_experiment(splitting={"test_speakers": ["03"]}), "needs divisions"),
+        (with_experiment() | {"run": "other"}, "unknown experiment.* 'other'; choose from mine"),
+        ({"run": [], "experiments": {"../x": {"corpus": "emodb"}}}, "cannot name an experiment"),
+        ({"run": [], "experiments": {"store": {"corpus": "emodb"}}}, "cannot name an experiment"),
+    ],
+)
+def test_a_mistake_is_named(config, message):
+    with pytest.raises(SerflowError, match=message):
+        check_config(config)
+
+
+def test_values_from_the_command_line_arrive_as_text():
+    given = with_experiment(conditions=["-5", 10, "10"], folds="2", seeds=["1"], training={"epochs": "3"})
+    experiment = check_config(given).experiments["mine"]
+    assert (experiment.conditions, experiment.folds, experiment.seeds) == (["snr-5", "snr10"], [2], [1])
+    assert experiment.training.epochs == 3
+
+
+@pytest.mark.parametrize("spelling", [10, 10.0, "+10", "10 dB", "snr10", "SNR+10"])
+def test_a_level_has_one_name(spelling):
+    assert canonical(spelling) == "snr10"
+
+
+def test_pooled_conditions():
+    assert levels(canonical("multi + clean"), [-5, 0]) == ["clean", "snr-5", "snr0"]
+    assert levels(canonical("-5+5"), [0]) == ["snr-5", "snr5"]

@@ -1,0 +1,88 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+from contextlib import suppress
+
+import pandas as pd
+from workflows import command, configured, snakemake, tracked_runs, wait_for
+
+from serflow.tracking.location import store_identity, tracking_uri
+
+LONG = {"training": {"epochs": 40, "patience": 40, "batch_size": 32}}
+
+
+def states(results):
+    # A client must not be the one to create the store, nor open it while it is being created.
+    if store_identity(tracking_uri(results)) and (results / "mlartifacts").exists():
+        return [run.info.status for run in tracked_runs(results)[1]]
+    return []
+
+
+def test_a_killed_workflow_shows_as_failed_and_resumes_to_the_same_predictions(tmp_path, data):
+    config, results = configured(tmp_path, data, **LONG), tmp_path / "results"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command(tmp_path, config), cwd=tmp_path, start_new_session=True, **quiet) as workflow:
+        try:
+            (history,) = wait_for(lambda: list(results.glob("store/runs/*/history.json")))
+            os.killpg(workflow.pid, signal.SIGSTOP)
+            wait_for(lambda: states(results) == ["RUNNING"])
+        finally:
+            os.killpg(workflow.pid, signal.SIGKILL)
+    before = json.loads(history.read_text())
+    assert len(before) < 40
+    wait_for(lambda: states(results) == ["FAILED"])
+
+    snakemake(tmp_path, config, "--unlock")
+    snakemake(tmp_path, config)
+    assert json.loads(history.read_text())[: len(before)] == before
+    client, (run,) = tracked_runs(results)
+    assert run.info.status == "FINISHED"
+    assert [point.step for point in client.get_metric_history(run.info.run_id, "train_loss")] == list(range(1, 41))
+
+    snakemake(tmp_path, config | {"results": "undisturbed"}, "--cores", "1", "--no-hooks", "evaluate")
+    resumed, undisturbed = (
+        pd.read_parquet(tmp_path / name / "tiny/predictions.parquet") for name in ("results", "undisturbed")
+    )
+    assert resumed.equals(undisturbed)
+
+
+def test_a_failed_training_reaches_a_teams_server_with_its_reason(tmp_path, data, monkeypatch):
+    from mlflow import MlflowClient
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    uri = f"http://127.0.0.1:{port}"
+
+    def answers():
+        with suppress(OSError), urllib.request.urlopen(f"{uri}/health"):
+            return True
+
+    serve = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        "--backend-store-uri=sqlite:///team.db",
+        f"--port={port}",
+        "--workers=1",
+    ]
+    with subprocess.Popen(serve, cwd=tmp_path, start_new_session=True) as server:
+        try:
+            wait_for(answers)
+            config = configured(tmp_path, data, conditions="clean", features={"frames": {"n_mfcc": 12}})
+            printed = snakemake(tmp_path, config | {"tracking_uri": uri}, succeeds=False)
+            client = MlflowClient(uri)
+            runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+    assert "raise n_mfcc to 17" in printed
+    assert [run.info.status for run in runs] == ["FAILED"] * 4
+    assert any("raise n_mfcc" in run.data.tags.get("serflow.error", "") for run in runs)
+    assert not (tmp_path / "results" / "mlflow.db").exists()

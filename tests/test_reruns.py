@@ -1,0 +1,125 @@
+"""A job reruns exactly when its digest changes, so these tests compare plans."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+import yaml
+from workflows import CHECKOUT, configured
+
+from serflow.errors import SerflowError
+from serflow.workflow.plan import STORED
+from serflow.workflow.session import Session
+
+STAGES = set(STORED) - {"mlflow_sync"}
+FROM_FEATURES = {"features", "train", "evaluate"}
+
+
+def planned(config):
+    session = Session(config, CHECKOUT / "scripts")
+    session.plan_jobs()
+    return {(job.stage, job.key) for job in session.plan.jobs(*STAGES)}
+
+
+def stages(jobs):
+    return {stage for stage, _ in jobs}
+
+
+@pytest.mark.parametrize(
+    ("change", "rerun"),
+    [
+        ({"screening": {"min_seconds": 0.2}}, {"utterances", "clips", *FROM_FEATURES}),
+        ({"noise": {"seed": 1}}, {"clips", *FROM_FEATURES}),
+        ({"noise": {"snrs": [0]}}, set()),
+        ({"features": {"frames": {"pre_emphasis": 0.9}}}, FROM_FEATURES),
+        ({"splitting": {"validation_share": 0.3}}, {"train", "evaluate"}),
+        ({"seeds": [1]}, {"train", "evaluate"}),
+        ({"networks": {"a-capsnet": {"channels": 9}}}, {"train", "evaluate"}),
+        ({"training": {"epochs": 3, "batch_size": 32}}, {"train", "evaluate"}),
+        ({"training": {"batch_size": 32, "epochs": 2, "patience": 8}}, set()),
+        ({"test_conditions": ["clean"]}, {"clips", "features", "evaluate"}),
+    ],
+)
+def test_a_setting_reruns_what_depends_on_it(tmp_path, data, change, rerun):
+    assert stages(planned(configured(tmp_path, data, **change)) - planned(configured(tmp_path, data))) == rerun
+
+
+def test_widening_keeps_every_job(tmp_path, data):
+    wide = {"conditions": ["multi", 10], "divisions": ["loso", "edcv"], "folds": None, "seeds": [3, 0]}
+    assert planned(configured(tmp_path, data)) < planned(configured(tmp_path, data, **wide, unit=["clip", "speaker"]))
+
+
+def test_a_raw_file_reruns_what_depends_on_it(tmp_path, data):
+    before = planned(configured(tmp_path, data, conditions=["clean", 10]))
+    moved = shutil.copytree(data, tmp_path / "moved")
+    config = configured(tmp_path, moved, conditions=["clean", 10])
+    (moved / "emodb" / "readme.txt").write_text("not audio")
+    assert planned(config) == before
+
+    os.utime(moved / "noisex92" / "white.wav", (1, 1))
+    new_noise = planned(config)
+    assert new_noise - before == {job for job in new_noise if job[0] != "utterances" and "clean" not in job[1]}
+
+    os.utime(moved / "emodb" / "wav" / "01a01Fa.wav", (1, 1))
+    assert stages(planned(config) & new_noise) == {"noises"}
+
+
+def test_code_reruns_what_depends_on_it(tmp_path, data):
+    for folder in ("src", "scripts"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    program = (
+        "import json, sys, pathlib; from serflow.workflow.session import Session; "
+        "from serflow.workflow.plan import OUTPUTS; "
+        "session = Session(json.loads(sys.argv[1]), pathlib.Path('scripts')); session.plan_jobs(); "
+        "print(json.dumps({job.stage: job.digest for job in session.plan.jobs(*OUTPUTS)}))"
+    )
+
+    def digests():
+        arguments = [sys.executable, "-c", program, json.dumps(configured(tmp_path, data))]
+        return json.loads(subprocess.check_output(arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": "src"}))
+
+    before = digests()
+    for path, addition, rerun in [
+        ("src/serflow/spectra.py", '# a comment\n"""A docstring."""', set()),
+        ("src/serflow/corpora/emodb.py", "X = 1", set()),
+        ("src/serflow/models/__init__.py", "X = 1", set()),
+        ("src/serflow/clips.py", "X = 1", {"clips", *FROM_FEATURES}),
+        ("src/serflow/features/frames.py", "X = 1", FROM_FEATURES),
+        ("src/serflow/models/capsnet.py", "X = 1", {"train", "evaluate"}),
+        ("src/serflow/training/loop.py", "X = 1", {"train", "evaluate"}),
+        ("scripts/evaluate.py", "X = 1", {"evaluate"}),
+        ("src/serflow/metrics/single_label.py", "X = 1", {"metrics_view"}),
+    ]:
+        with (tmp_path / path).open("a") as file:
+            file.write(f"\n{addition}\n")
+        after = digests()
+        changed = {stage for stage in after if after[stage] != before[stage]}
+        assert changed & STAGES == rerun & STAGES, path
+        assert rerun <= changed, path
+        before = after
+
+
+def test_the_papers_experiment_has_240_trainings(tmp_path, data):
+    config = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
+    jobs = planned(config | {"run": "emodb-capsnet", "data": str(data), "results": str(tmp_path)})
+    assert Counter("-clip-" in key for stage, key in jobs if stage == "train") == {True: 120, False: 120}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"folds": [6]}, "numbered from 1 to 5"),
+        ({"splitting": {"n_folds": 11}}, "at least 11 of them, and the corpus has 10"),
+        ({"unit": "day"}, "does not give the unit 'day'"),
+        ({"unit": "clip", "divisions": "loso"}, "loso leaves out speakers"),
+        ({"noise": {"kinds": ["pink"]}}, "names pink, but .* has volvo, white"),
+        ({"divisions": "holdout", "splitting": {"test_speakers": [3]}}, "names 3, and the corpus has 01"),
+    ],
+)
+def test_settings_that_do_not_fit_the_data_are_refused_before_any_job(tmp_path, data, change, message):
+    with pytest.raises(SerflowError, match=message):
+        planned(configured(tmp_path, data, **change))

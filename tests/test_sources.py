@@ -1,0 +1,133 @@
+import functools
+import hashlib
+import http.server
+import shutil
+import socket
+import threading
+
+import numpy as np
+import pytest
+import scipy.io
+import soundfile
+
+from serflow import audio
+from serflow.corpora import emodb
+from serflow.errors import SerflowError
+from serflow.noises import noisex92, recordings
+from serflow.settings.data import CorpusSettings
+from serflow.sources.download import Download, fetch, git_blob_id, md5
+from serflow.sources.manifest import locate, scan
+
+
+def read_emodb(source):
+    return emodb.read(scan(source), CorpusSettings(format="emodb")).table
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_reads_like_its_folder(data, tmp_path, kind):
+    shutil.make_archive(tmp_path / "Emo-DB", kind, data / "emodb")
+    archive = locate(tmp_path, "emodb")
+    packed, plain = read_emodb(archive), read_emodb(data / "emodb")
+    assert packed.drop(columns="path").equals(plain.drop(columns="path"))
+    assert np.array_equal(audio.load(tmp_path / packed.path[7]), audio.load(data / "emodb" / plain.path[7]))
+    assert list(tmp_path.iterdir()) == [archive]
+
+
+def test_a_cut_off_archive_is_named(data, tmp_path):
+    shutil.make_archive(tmp_path / "emodb", "zip", data / "emodb")
+    (tmp_path / "emodb.zip").write_bytes((tmp_path / "emodb.zip").read_bytes()[:5000])
+    with pytest.raises(SerflowError, match=r"emodb\.zip is damaged"):
+        scan(tmp_path)
+
+
+def test_emodb_names_give_the_labels(tmp_path):
+    touch(tmp_path, *(f"wav/03a01{letter}a.wav" for letter in "WLEAFTN"), "wav/notes.wav", "flac/03a01Wa.flac")
+    touch(tmp_path, "wav/._03a02Wa.wav", "__MACOSX/03a03Wa.wav", "laryngo/03a04Wa.wav")
+    table = read_emodb(tmp_path).set_index("utterance")
+    assert {name[5]: labels for name, labels in table.labels.drop("notes").items()} == {
+        "W": ["anger"], "L": ["boredom"], "E": ["disgust"], "A": ["fear"],
+        "F": ["happiness"], "T": ["sadness"], "N": ["neutral"],
+    }  # fmt: skip
+    assert table.loc["03a01Wa", ["path", "speaker", "sentence"]].tolist() == ["wav/03a01Wa.wav", "03", "a01"]
+    assert table.dropped.dropna().to_dict() == {"notes": "not an EMODB file name"}
+
+
+def test_the_extra_files_of_emodb_2_are_refused(tmp_path):
+    touch(tmp_path, *(f"{number // 10:02}a0{number % 10}Wa.wav" for number in range(816)))
+    with pytest.raises(SerflowError, match=r"816 utterances.*version 1\.3\.0"):
+        read_emodb(tmp_path)
+
+
+def test_two_different_files_of_one_name_are_refused(tmp_path):
+    touch(tmp_path, "a/03a01Wa.wav", "b/03a01Wa.wav")
+    (tmp_path / "b/03a01Wa.wav").write_text("other")
+    with pytest.raises(SerflowError, match="same name but differ"):
+        read_emodb(tmp_path)
+
+
+def test_a_matlab_noise_equals_its_wav(tmp_path):
+    samples = (np.random.default_rng(0).normal(900, 3000, 40_000)).astype(np.int16)
+    scipy.io.savemat(tmp_path / "babble.mat", {"babble": samples[:, None]})
+    soundfile.write(tmp_path / "Pink.WAV", samples, 19_980)
+    soundfile.write(tmp_path / "m109.wav", samples, 8000, "PCM_U8")
+    touch(tmp_path, "song.wav")
+    files = noisex92.read(scan(tmp_path))
+    noises = recordings.prepare({name: tmp_path / file.name for name, file in files.items()}).set_index("noise")
+    assert noises.bandwidth.to_dict() == {"babble": 8000, "pink": 8000, "m109": 4000}
+    assert np.allclose(noises.samples["babble"], noises.samples["pink"])
+    assert len(noises.samples["m109"]) == 80_000
+    assert abs(noises.samples["m109"].mean()) < 1e-4
+
+
+@pytest.mark.parametrize("name", ["pink.wav", "pink.mat"])
+def test_an_unreadable_noise_is_named(tmp_path, name):
+    (tmp_path / name).write_text("not a noise")
+    with pytest.raises(SerflowError, match=f"{name} cannot be read"):
+        recordings.prepare({"pink": tmp_path / name})
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "a.wav").write_bytes(b"first")
+    (tmp_path / "site" / "b.wav").write_bytes(b"second")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        checksums = {"a.wav": hashlib.md5(b"first").hexdigest(), "b.wav": hashlib.md5(b"second").hexdigest()}
+        yield Download(f"http://127.0.0.1:{server.server_port}", checksums, md5)
+        server.shutdown()
+
+
+def test_a_download_is_all_or_nothing_and_goes_on_where_it_failed(served, tmp_path, capsys):
+    (tmp_path / "site" / "b.wav").write_bytes(b"tampered")
+    with pytest.raises(SerflowError, match=r"checksum of b\.wav"):
+        fetch(served, tmp_path / "data" / "noise")
+    assert locate(tmp_path / "data", "noise") is None
+
+    (tmp_path / "site" / "a.wav").unlink()
+    (tmp_path / "site" / "b.wav").write_bytes(b"second")
+    fetch(served, tmp_path / "data" / "noise")
+    assert {path.read_bytes() for path in locate(tmp_path / "data", "noise").iterdir()} == {b"first", b"second"}
+    assert "b.wav: 100%" in capsys.readouterr().err
+
+
+def test_offline_the_error_says_what_to_get_and_where_to_put_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
+        with pytest.raises(SerflowError) as error:
+            fetch(Download(url, {"emodb.zip": ""}, md5), tmp_path / "emodb")
+    assert f"put it in {tmp_path / 'emodb'}:\n  {url}/emodb.zip" in str(error.value)
+
+
+def test_blob_id_is_gits():
+    assert git_blob_id(b"hello\n") == "ce013625030ba8dba906f756967f9e9ca394464a"

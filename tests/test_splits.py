@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from serflow.errors import SerflowError
+from serflow.settings.data import SplittingSettings
+from serflow.splits.divisions import DIVISIONS
+from serflow.splits.folds import Divider, Fold, count_folds
+from serflow.splits.overlap import measure_overlap
+from serflow.splits.partition import partition
+
+LEVELS = ["snr0", "snr5"]
+ROLES = ("train", "validation", "test")
+
+
+def corpus(sizes, seed=0):
+    speakers = np.repeat([f"{index:02}" for index in range(len(sizes))], sizes)
+    emotions = np.random.default_rng(seed).choice(["anger", "fear", "neutral"], len(speakers), p=[0.6, 0.3, 0.1])
+    table = pd.DataFrame({"speaker": speakers, "labels": [[emotion] for emotion in emotions]})
+    return table.assign(utterance=[f"u{index}" for index in table.index], sentence=None, dropped=None, screened=True)
+
+
+def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **settings):
+    mixed = utterances[["utterance"]].merge(pd.DataFrame({"noise": ["a", "b", "c"]}), how="cross")
+    clips = {level: mixed.assign(clip=mixed.utterance + mixed.noise + level, snr=0, bandwidth=0) for level in levels}
+    fold = Fold(division, unit, seed, number, SplittingSettings(**settings))
+    return Divider(utterances, clips, fold).select(levels, *ROLES)
+
+
+@given(
+    st.lists(st.integers(1, 30), min_size=8, max_size=12),
+    st.sampled_from(list(DIVISIONS)),
+    st.sampled_from(["speaker", "utterance", "clip"]),
+    st.integers(0, 1000),
+)
+def test_nothing_crosses_a_division_whose_unit_forbids_it(sizes, division, unit, seed):
+    unit = "speaker" if division == "loso" else unit
+    utterances = corpus(sizes, seed)
+    count = count_folds(division, unit, len(sizes), SplittingSettings())
+    folds = [divided(utterances, division, unit, number + 1, seed) for number in range(count)]
+    for fold in folds:
+        assert set(fold.role) == set(ROLES)
+        assert len(fold) == 6 * len(utterances)
+        for whole in {"speaker": ["speaker", "utterance"], "utterance": ["utterance"], "clip": ["clip"]}[unit]:
+            assert (fold.groupby(whole).role.nunique() == 1).all()
+    if DIVISIONS[division].pools:
+        assert sorted(pd.concat(folds).query("role == 'test'")["clip"]) == sorted(folds[0]["clip"])
+
+
+@pytest.mark.parametrize("division", ["edrd", "edcv"])
+def test_stratified_divisions_give_each_emotion_its_share(division):
+    clips = divided(corpus([50] * 10), division, "utterance", 2).drop_duplicates("utterance")
+    counts = pd.crosstab(clips.labels.str[0], clips.role)
+    for role, share in {"train": 0.7, "validation": 0.1, "test": 0.2}.items():
+        assert (abs(counts[role] - share * counts.sum(axis=1)) <= 1).all()
+
+
+@pytest.mark.parametrize("division", ["eird", "edrd"])
+def test_repeats_and_seeds_draw_other_speakers(division):
+    utterances = corpus([49, 58, 43, 38, 55, 35, 61, 69, 56, 71])
+
+    def tested(number, seed):
+        return frozenset(divided(utterances, division, "speaker", number, seed).query("role == 'test'").speaker)
+
+    assert len({tested(number, 0) for number in range(1, 6)}) >= 4
+    assert len({tested(1, seed) for seed in range(5)}) >= 4
+    assert tested(1, 0) == tested(1, 0)
+
+
+def test_a_clips_role_does_not_depend_on_the_other_levels():
+    alone, pooled = (divided(corpus([9] * 5), "eicv", "clip", 1, levels=levels) for levels in (["snr5"], LEVELS))
+    assert alone.role.tolist() == pooled.role[len(alone) :].tolist()
+
+
+def test_named_test_speakers():
+    clips = divided(corpus([9] * 6), "holdout", "speaker", 1, test_speakers=["01", "04"])
+    assert set(clips.query("role == 'test'").speaker) == {"01", "04"}
+
+
+@given(st.integers(0, 1000))
+def test_a_giant_group_does_not_swamp_the_test_side(seed):
+    groups = corpus([1000, 780] + [45] * 57).speaker
+    tested = groups[partition(groups, None, [0.8, 0.2], seed) == 1]
+    assert not tested.isin(["00", "01"]).any()
+    assert len(tested) / len(groups) == pytest.approx(0.2, abs=0.02)
+
+
+def test_too_few_speakers():
+    with pytest.raises(SerflowError, match="at least 5 of them, and the corpus has 4"):
+        divided(corpus([9] * 4), "edcv", "speaker", 1)
+
+
+def test_overlap_is_counted_or_unknown():
+    training = pd.DataFrame({"speaker": ["a", "a", "b"], "utterance": ["1", "2", "3"], "sentence": None})
+    test = pd.DataFrame({"speaker": ["b", "c", "c"], "utterance": ["4", "5", "5"], "sentence": None})
+    assert measure_overlap(training, test) == {
+        "test_speakers": 2, "shared_speakers": 1,
+        "test_utterances": 2, "shared_utterances": 0,
+        "test_sentences": None, "shared_sentences": None,
+    }  # fmt: skip

@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from serflow.devices import prepare_device
+from serflow.features.tables import write_features
+from serflow.models.spec import ModelSpec
+from serflow.settings.models import TrainingSettings
+from serflow.training.examples import Examples
+from serflow.training.inference import score
+from serflow.training.loop import best_epoch, fit
+from serflow.training.saving import load_model, save_model
+
+EMOTIONS = ["anger", "fear", "neutral"]
+SPEC = ModelSpec("serflow.models.capsnet:CapsNet", {"channels": 16}, {"frames": 21}, EMOTIONS, multilabel=False)
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """Clips whose emotion shifts one column, and a last one of wild values that no side is given."""
+    rng = np.random.default_rng(0)
+    clips = pd.DataFrame({"clip": [f"c{n}" for n in range(150)], "labels": [[EMOTIONS[n % 3]] for n in range(150)]})
+    values = [rng.normal(50, 4, (rng.integers(20, 200), 21)).astype(np.float32) for _ in range(150)]
+    for number, frames in enumerate(values):
+        frames[:, 3 + 4 * (number % 3)] += 8
+    shard = tmp_path_factory.mktemp("features") / "frames.parquet"
+    rows = [*zip(clips["clip"], values, strict=True), ("unseen", np.full((500, 21), 1e6, np.float32))]
+    write_features(shard, [str(column) for column in range(21)], rows)
+    return clips, values, {"frames": [shard]}
+
+
+def sides(planted, device="cpu", mislead=False):
+    clips, _, shards = planted
+    validation = clips[120:].assign(labels=clips.labels[119:-1].tolist()) if mislead else clips[120:]
+    return [Examples(part, shards, EMOTIONS, prepare_device(device, 1)) for part in (clips[:120], validation)]
+
+
+def train(examples, checkpoint, seed=0, after_epoch=lambda history: None, **settings):
+    settings = TrainingSettings(**{"epochs": 6, "batch_size": 24, "learning_rate": 0.01, **settings})
+    return fit(SPEC, *examples, settings, seed=seed, checkpoint=checkpoint, after_epoch=after_epoch)
+
+
+def same_weights(first, second):
+    return all(map(torch.equal, first.state_dict().values(), second.state_dict().values()))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_it_learns_a_planted_cue_and_survives_saving(planted, tmp_path, device, precision):
+    examples = sides(planted, device)
+    model, history = train(examples, tmp_path / "checkpoint", precision=precision)
+    assert history[-1]["validation_accuracy"] == 1
+    save_model(model, tmp_path / "model")
+    on_cpu = score(load_model(tmp_path / "model", torch.device("cpu")), sides(planted)[1])
+    torch.testing.assert_close(on_cpu, score(model, examples[1]).cpu(), atol=1e-4, rtol=0)
+
+
+def test_the_scaler_sees_training_clips_only(planted, tmp_path):
+    scaler = train(sides(planted), tmp_path / "checkpoint", epochs=1)[0].scalers["frames"]
+    frames = np.concatenate(planted[1][:120]).astype(float)
+    np.testing.assert_allclose(scaler.mean, frames.mean(axis=0), rtol=1e-6)
+    np.testing.assert_allclose(scaler.std, frames.std(axis=0), rtol=1e-6)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_an_interrupted_training_ends_as_an_unbroken_one(planted, tmp_path, device):
+    examples, epochs_run = sides(planted, device), []
+
+    def interrupt_once(history):
+        epochs_run.append(len(history))
+        if len(history) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(examples, tmp_path / "broken", after_epoch=interrupt_once)
+    resumed, _ = train(examples, tmp_path / "broken", after_epoch=interrupt_once)
+    assert epochs_run == [1, 2, 3, 4, 5, 6]
+    assert same_weights(resumed, train(examples, tmp_path / "unbroken")[0])
+    assert not same_weights(resumed, train(examples, tmp_path / "other", seed=1)[0])
+
+
+def test_it_stops_early_and_keeps_the_best_epoch(planted, tmp_path):
+    examples = sides(planted, mislead=True)
+    model, history = train(examples, tmp_path / "long", epochs=50, patience=3, decay_patience=2)
+    best = best_epoch(history)
+    assert len(history) == best + 3 < 50
+    assert history[-1]["learning_rate"] == history[-2]["learning_rate"] / 2
+    assert same_weights(model, train(examples, tmp_path / "short", epochs=best, decay_patience=2)[0])

@@ -1,0 +1,56 @@
+"""Running the workflow as a user does."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from serflow.tracking.location import tracking_uri
+
+CHECKOUT = Path(__file__).parents[1]
+TINY = {
+    "corpus": "emodb",
+    "conditions": [10],
+    "folds": [1],
+    "networks": {"a-capsnet": {"channels": 8}},
+    "training": {"epochs": 2, "batch_size": 32},
+}
+
+
+def configured(folder, data, **experiment):
+    """The configuration of one tiny experiment, called `tiny`."""
+    return {
+        "run": "tiny",
+        "data": str(data),
+        "results": str(folder / "results"),
+        "experiments": {"tiny": TINY | experiment},
+    }
+
+
+def command(folder, config, *arguments):
+    (folder / "mine.json").write_text(json.dumps(config))
+    return [sys.executable, "-m", "serflow.cli", "run", "--configfile", "mine.json", "--cores", "2", *arguments]
+
+
+def snakemake(folder, config, *arguments, succeeds=True):
+    """Returns all that was printed."""
+    done = subprocess.run(command(folder, config, *arguments), cwd=folder, capture_output=True, text=True)
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def tracked_runs(results, level="training", experiment="tiny"):
+    from mlflow import MlflowClient
+
+    client = MlflowClient(tracking_uri(results))
+    found = client.get_experiment_by_name(experiment)
+    return client, client.search_runs([found.experiment_id], f"tags.`serflow.level` = '{level}'") if found else []
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
