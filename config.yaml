@@ -12,7 +12,7 @@ experiments:
     conditions: [multi]
     divisions: [eird, edrd, eicv, edcv]
     networks: {a-capsnet: {channels: 32}}
-    training: {epochs: 5, batch_size: 32, learning_rate: 0.003}
+    training: {epochs: 5, min_epoch_examples: 1, batch_size: 32, learning_rate: 0.003}
 
   # Real speech in real noise, tested on unseen speakers.
   emodb-quick:

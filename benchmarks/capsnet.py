@@ -23,13 +23,13 @@ WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 
 
 def ours(shard, clips, device, precision):
-    emotions, settings = emotions_of(clips), TrainingSettings(precision=precision)
+    emotions, settings = emotions_of(clips), TrainingSettings(precision=precision, min_epoch_examples=1)
     examples = Examples(clips, {"frames": [shard]}, emotions, prepare_device(device, torch.get_num_threads()))
     spec = ModelSpec("serflow.models.capsnet:CapsNet", {}, {"frames": 21}, emotions, multilabel=False)
     model = Recogniser(spec).to(device)
     fit_scalers(model, examples)
     optimizer = torch.optim.Adam(model.parameters(), fused=True)
-    return median_seconds(lambda: train_epoch(model, optimizer, examples, settings, seed=0))
+    return median_seconds(lambda: train_epoch(model, optimizer, examples, settings, epoch=1, rate=0.001, seed=0))
 
 
 def plain(shard, clips, device):

@@ -30,7 +30,7 @@ def plain(root, utterances, noises):
         start = rng.integers(len(noise) - len(speech))
         excerpt = noise[start : start + len(speech)]
         mixture = speech + np.sqrt(np.mean(speech**2) / np.mean(excerpt**2) / 10) * excerpt
-        sound, _ = librosa.effects.trim(librosa.effects.preemphasis(mixture), top_db=40, **framing)
+        sound, _ = librosa.effects.trim(librosa.effects.preemphasis(mixture), top_db=20, **framing)
         mfcc = librosa.feature.mfcc(y=sound, sr=16_000, n_mfcc=20, n_fft=400, hop_length=160, n_mels=40, htk=True)
         return np.vstack([librosa.feature.zero_crossing_rate(sound, **framing), mfcc])
 

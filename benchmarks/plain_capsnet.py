@@ -19,9 +19,9 @@ class PlainCapsNet(nn.Module):
     def forward(self, clips):
         """From (clips, frames, 21) to the capsule lengths (clips, emotions)."""
         maps = clips.transpose(1, 2).unsqueeze(1).contiguous()
-        maps = functional.avg_pool2d(functional.leaky_relu(self.first(maps)), 2)
-        maps = functional.avg_pool2d(functional.leaky_relu(self.second(maps)), 2)
-        primary = squash(functional.leaky_relu(self.third(maps)).squeeze(2).transpose(1, 2))
+        maps = functional.avg_pool2d(functional.leaky_relu(self.first(maps), 0.3), 2)
+        maps = functional.avg_pool2d(functional.leaky_relu(self.second(maps), 0.3), 2)
+        primary = functional.leaky_relu(self.third(maps), 0.3).squeeze(2).transpose(1, 2)
         votes = self.votes(primary).unflatten(2, (-1, 16))
         logits = torch.zeros(votes.shape[:3], device=clips.device)
         for _ in range(3):

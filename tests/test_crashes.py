@@ -12,7 +12,7 @@ from workflows import command, configured, snakemake, tracked_runs, wait_for
 
 from serflow.tracking.location import store_identity, tracking_uri
 
-LONG = {"training": {"epochs": 40, "patience": 40, "batch_size": 32}}
+LONG = {"training": {"epochs": 40, "patience": 40, "min_epoch_examples": 1}}
 
 
 def states(results):

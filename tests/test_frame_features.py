@@ -20,7 +20,7 @@ def test_frames_equal_librosas(speech, noise_level, n_fft):
     )
     mfcc = librosa.feature.mfcc(S=librosa.power_to_db(mel, top_db=None), n_mfcc=20)
     zcr = librosa.feature.zero_crossing_rate(emphasised, frame_length=400, hop_length=160)
-    start, end = librosa.effects.trim(emphasised, top_db=40, frame_length=400, hop_length=160)[1]
+    start, end = librosa.effects.trim(emphasised, top_db=20, frame_length=400, hop_length=160)[1]
     expected = np.vstack([zcr, mfcc]).T[start // 160 : -(-end // 160)]
 
     found = Frames({"n_fft": n_fft})(clip)

@@ -39,8 +39,8 @@ def stages(jobs):
         ({"splitting": {"validation_share": 0.3}}, {"train", "evaluate"}),
         ({"seeds": [1]}, {"train", "evaluate"}),
         ({"networks": {"a-capsnet": {"channels": 9}}}, {"train", "evaluate"}),
-        ({"training": {"epochs": 3, "batch_size": 32}}, {"train", "evaluate"}),
-        ({"training": {"batch_size": 32, "epochs": 2, "patience": 8}}, set()),
+        ({"training": {"epochs": 3, "min_epoch_examples": 1}}, {"train", "evaluate"}),
+        ({"training": {"min_epoch_examples": 1, "epochs": 2, "patience": 8}}, set()),
         ({"test_conditions": ["clean"]}, {"clips", "features", "evaluate"}),
     ],
 )

@@ -38,7 +38,9 @@ def sides(planted, device="cpu", mislead=False):
 
 
 def train(examples, checkpoint, seed=0, after_epoch=lambda history: None, **settings):
-    settings = TrainingSettings(**{"epochs": 6, "batch_size": 24, "learning_rate": 0.01, **settings})
+    settings = TrainingSettings(
+        **{"epochs": 6, "min_epoch_examples": 200, "batch_size": 24, "learning_rate": 0.01, **settings}
+    )
     return fit(SPEC, *examples, settings, seed=seed, checkpoint=checkpoint, after_epoch=after_epoch)
 
 

@@ -14,7 +14,7 @@ TINY = {
     "conditions": [10],
     "folds": [1],
     "networks": {"a-capsnet": {"channels": 8}},
-    "training": {"epochs": 2, "batch_size": 32},
+    "training": {"epochs": 2, "min_epoch_examples": 1},
 }
 
 

@@ -45,6 +45,10 @@ class CapsNet(Network):
             nn.LeakyReLU(settings.leaky_slope, inplace=True),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.votes = nn.Linear(settings.channels * rows, len(spec.emotions) * settings.capsule_width, bias=False)
+        # As TensorFlow, which the paper used, starts them. It learns faster than from PyTorch's start.
+        for weights in self.parameters():
+            initialise = nn.init.xavier_uniform_ if weights.dim() > 1 else nn.init.zeros_
+            initialise(weights)
 
     def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
         """The length of each class capsule."""
@@ -52,8 +56,8 @@ class CapsNet(Network):
         frame_of_step, clip_of_capsule = (send(index, values.device) for index in _lay_out(lengths))
         strip = values[frame_of_step, : self.columns_seen].T[None, None]
         maps = self.convolutions(strip.contiguous(memory_format=torch.channels_last))
-        primary = maps[0].permute(2, 1, 0).flatten(1).float()
-        votes = self.votes(squash(primary) if self.settings.squash_primary else primary)
+        primary = maps[0].permute(2, 1, 0).flatten(1)
+        votes = self.votes(primary)
         with torch.autocast(values.device.type, enabled=False):
             members = (clip_of_capsule == torch.arange(len(lengths), device=values.device)[:, None]).float()
             return self._route(votes.float().unflatten(1, (-1, self.settings.capsule_width)), members)

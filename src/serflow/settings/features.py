@@ -27,7 +27,7 @@ class SpectrumSettings(Settings):
 class FrameSettings(SpectrumSettings):
     n_mfcc: PositiveInt = 20
     pre_emphasis: Annotated[float, Field(ge=0, le=1)] = 0.97
-    endpoint_db: PositiveFloat = 40
+    endpoint_db: PositiveFloat = 20
 
 
 class FeatureSettings(Settings):

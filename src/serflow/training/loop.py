@@ -50,8 +50,7 @@ def fit(
     while len(history) < settings.epochs and len(history) - best_epoch(history) < settings.patience:
         epoch = len(history) + 1
         rate = _learning_rate(history, settings)
-        optimizer.param_groups[0]["lr"] = rate
-        loss = train_epoch(model, optimizer, training, settings, seed_for(seed, epoch))
+        loss = train_epoch(model, optimizer, training, settings, epoch=epoch, rate=rate, seed=seed_for(seed, epoch))
         figures = {"train_loss": loss, **_validate(model, validation, settings), "learning_rate": rate}
         if not all(map(math.isfinite, figures.values())):
             raise SerflowError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
@@ -71,15 +70,21 @@ def train_epoch(
     optimizer: torch.optim.Optimizer,
     examples: Examples,
     settings: TrainingSettings,
+    *,
+    epoch: int,
+    rate: float,
     seed: int,
 ) -> float:
-    """One pass in a seeded order; returns the mean loss."""
+    """One pass in a seeded order, or several over a small set; returns the mean loss."""
     torch.manual_seed(seed)
     model.train()
     total = torch.zeros((), device=examples.device)
-    order = np.random.default_rng(seed).permutation(len(examples))
+    rng, passes = np.random.default_rng(seed), math.ceil(settings.min_epoch_examples / len(examples))
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(passes)])
     # A last batch of one would break batch normalisation, so it joins the one before.
-    for batch in np.split(order, range(settings.batch_size, len(order) - 1, settings.batch_size)):
+    batches = np.split(order, range(settings.batch_size, len(order) - 1, settings.batch_size))
+    for step, batch in enumerate(batches, start=(epoch - 1) * len(batches) + 1):
+        optimizer.param_groups[0]["lr"] = rate * min(1, step / settings.warmup_steps)
         optimizer.zero_grad()
         for piece in examples.pieces(batch, model.network.piece_steps):
             with _precision(examples.device, settings):
@@ -88,7 +93,7 @@ def train_epoch(
             (loss / len(batch)).backward()
             total += loss.detach()
         optimizer.step()
-    return total.item() / len(examples)
+    return total.item() / len(order)
 
 
 def best_epoch(history: History) -> int:
