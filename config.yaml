@@ -1,6 +1,6 @@
 # Every key is described in docs/configuration.md. Put your changes in a file of your own and pass it with
 # --configfile: it is merged over this one.
-run: [demo]
+run: [demo, demo-fusion]
 data: data
 results: results
 
@@ -13,6 +13,20 @@ experiments:
     divisions: [eird, edrd, eicv, edcv]
     networks: {a-capsnet: {channels: 32}}
     training: {epochs: 5, min_epoch_examples: 1, batch_size: 32, learning_rate: 0.003}
+
+  # Generated Korean speech and votes in AI-Hub's layout, with small fusion models.
+  demo-fusion:
+    corpus: synthetic-aihub
+    screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 1}
+    divisions: [holdout]
+    unit: age_sex
+    splitting: {validation_share: 0.25}
+    windows: {seconds: 1}
+    models: &fusion-models [vit, vit-square, cnn-lstm, dnn, vit+cnn-lstm, vit+dnn, cnn-lstm+dnn, vit+cnn-lstm+dnn]
+    networks:
+      vit: {width: 64, layers: 2, heads: 4}
+      vit-square: {width: 64, layers: 2, heads: 4}
+    training: {epochs: 6, min_epoch_examples: 500, batch_size: 32, learning_rate: 0.003}
 
   # Real speech in real noise, tested on unseen speakers.
   emodb-quick:
@@ -34,3 +48,27 @@ experiments:
     conditions: [clean, multi]
     test_conditions: [clean, -10, -5, 0, 5, 10]
     divisions: [edcv]
+
+  # The fusion paper at its own sizes; meant for a GPU. The division by age and sex is the headline, and the
+  # division by utterance is the paper's. Add `search: true` for its hyperparameter search.
+  aihub-fusion:
+    corpus: aihub
+    screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 3}
+    divisions: [holdout]
+    unit: [age_sex, utterance]
+    splitting: {validation_share: 0.25}
+    models: *fusion-models
+    training: {epochs: 100, patience: 6, batch_size: 64, learning_rate: 0.0005, warmup_steps: 500, threads: 4}
+
+  # The same models on CREMA-D's voice-only votes and unseen actors, sized for a CPU.
+  cremad-fusion:
+    corpus: cremad
+    screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 0.5}
+    divisions: [holdout]
+    splitting: {validation_share: 0.25}
+    windows: {seconds: 2}
+    models: *fusion-models
+    networks:
+      vit: {width: 128, layers: 3, heads: 4}
+      vit-square: {width: 128, layers: 3, heads: 4}
+    training: {epochs: 30, patience: 5, decay_patience: 2, batch_size: 64, learning_rate: 0.0005}

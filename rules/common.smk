@@ -1,5 +1,7 @@
 import atexit
 import sys
+from contextlib import contextmanager
+from functools import cache
 
 from snakemake.settings.enums import RerunTrigger
 from snakemake.settings.types import DeploymentMethod
@@ -8,17 +10,29 @@ from serflow.errors import SerflowError
 from serflow.workflow.plan import OUTPUTS, VIEWS
 from serflow.workflow.session import Session
 
-try:
-    session = Session(config, Path(workflow.basedir) / "scripts")
-    if workflow.is_main_process:
-        session.plan_jobs()
-except (SerflowError, OSError) as error:
-    sys.exit(f"serflow: {error}")
-plan = session.plan
 
-# Paths hold a digest of the settings, code and raw files, so Snakemake's own records could only repeat work.
-if workflow.dag_settings:
+@contextmanager
+def brief_errors():
+    try:
+        yield
+    except (SerflowError, OSError) as error:
+        sys.exit(f"serflow: {error}")
+
+
+with brief_errors():
+    session = Session(config, Path(workflow.basedir) / "scripts")
+
+
+@cache
+def planned():
+    """Planning waits for the first input function, since the targets are not known before."""
+    # Paths hold a digest of settings, code and raw files, so Snakemake's own records could only repeat work.
     workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
+    if workflow.is_main_process:
+        targets = set(workflow.dag_settings.targets)
+        with brief_errors():
+            session.plan_jobs(data_only=bool(targets) and targets <= {"labels", "utterances"})
+    return session.plan
 
 
 wildcard_constraints:
@@ -39,12 +53,12 @@ def log_of(stage):
 
 
 def outputs(*stages):
-    return lambda wildcards: [str(job.target) for job in plan.jobs(*stages)]
+    return lambda wildcards: [str(job.target) for job in planned().jobs(*stages)]
 
 
 def inputs_of(stage):
     def inputs(wildcards):
-        job = plan.job(stage, wildcards.key)
+        job = planned().job(stage, wildcards.key)
         needed = [session.results / path for path in job.inputs]
         if not job.done:
             return {"job": str(job.description), "needed": list(map(str, needed))}
@@ -57,11 +71,11 @@ def inputs_of(stage):
 
 def command_of(stage):
     python = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
-    return lambda wildcards: [python, str(plan.script(stage))]
+    return lambda wildcards: [python, str(session.plan.script(stage))]
 
 
 def threads_of(stage):
-    return lambda wildcards: plan.job(stage, wildcards.key).threads
+    return lambda wildcards: planned().job(stage, wildcards.key).threads
 
 
 def more_on_retry(amount):

@@ -2,6 +2,21 @@ localrules:
     sync_mlflow,
 
 
+use rule screen_utterances as search_settings with:
+    input:
+        unpack(inputs_of("search")),
+    output:
+        output_of("search"),
+    log:
+        log_of("search"),
+    threads: threads_of("search")
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(2880),
+    params:
+        command=command_of("search"),
+
+
 use rule screen_utterances as train_model with:
     input:
         unpack(inputs_of("train")),

@@ -28,6 +28,12 @@ rule splits:
         outputs("splits_view"),
 
 
+rule search:
+    """The hyperparameter searches of the experiments that ask for one."""
+    input:
+        outputs("search"),
+
+
 rule train:
     """Every training."""
     input:

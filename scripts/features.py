@@ -17,7 +17,7 @@ def main(job: Job) -> None:
     mixing = {key: args[key] for key in ("stretch", "test_share") if key in args}
     noises = job.table(args["noises"]) if mixing else None
     sounds = render(clips, job.table(args["utterances"]), Path(job.context["root"]), noises=noises, **mixing)
-    extractor: Extractor = pkgutil.resolve_name(args["extractor"])(args["settings"])
+    extractor: Extractor = pkgutil.resolve_name(args["extractor"])(args["settings"], **args["windows"])
     names = Progress(job.title).counting(clips["clip"], "clips")
     write_features(job.target, extractor.columns, zip(names, map(extractor, sounds), strict=True))
 

@@ -6,7 +6,7 @@ from serflow.workflow.job import Job, run_job
 
 def main(job: Job) -> None:
     paths = [job.results / path for path in job.args["evaluations"]]
-    write_csv(job.target, tabulate(read_predictions(paths), read_overlaps(paths)))
+    write_csv(job.target, tabulate(read_predictions(paths), read_overlaps(paths), multilabel=job.args["multilabel"]))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
 from serflow.files import write_table
+from serflow.metrics.scorings import HEADLINE
 from serflow.workflow.evaluations import read_predictions
 from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:
-    write_table(job.target, read_predictions(job.results / path for path in job.args["evaluations"]))
+    table = read_predictions(job.results / path for path in job.args["evaluations"])
+    headline, others = table["scoring"] == HEADLINE, job.target.with_name("other_scorings.parquet")
+    if not headline.all():
+        write_table(others, table[~headline])
+    write_table(job.target, table[headline].drop(columns=["scoring", "start"], errors="ignore"))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 from serflow.files import write_table
+from serflow.report.counts import count_kept
 from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:
     table = job.table(job.args["table"]).drop(columns="screened", errors="ignore")
     write_table(job.target, table.assign(path=f"{job.args['root']}/" + table["path"]))
+    print(f"  {job.key}, {job.target.stem}: {count_kept(table)}")
 
 
 if __name__ == "__main__":

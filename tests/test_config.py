@@ -12,7 +12,7 @@ def with_experiment(**experiment):
 
 
 def test_shipped_config_is_valid_and_runs_the_demo():
-    assert check_config(yaml.safe_load((CHECKOUT / "config.yaml").read_text())).run == ["demo"]
+    assert check_config(yaml.safe_load((CHECKOUT / "config.yaml").read_text())).run == ["demo", "demo-fusion"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from serflow.metrics.csv import read_metrics, write_csv
-from serflow.metrics.tidy import SERIES, tabulate
+from serflow.metrics.tidy import EVALUATION, tabulate
 from serflow.report.page import render_page
 from serflow.report.summary import main_table
 
@@ -26,12 +26,15 @@ def evaluated(seed, size, division="edcv", seeds=1):
         predicted=table.answer.map(lambda name: [name]),
         noise=table.bandwidth.map({4000: "f16", 8000: "pink"}),
         snr=0.0,
+        scoring="utterance",
         majority=EMOTIONS[0],
         **{f"p_{emotion}": 0.0 for emotion in EMOTIONS},
     )
     counts = {"test_speakers": 2, "shared_speakers": 0, "test_utterances": 9, "shared_utterances": 1}
-    overlaps = table[[*SERIES, "seed", "fold"]].drop_duplicates()
-    return table, tabulate(table, overlaps.assign(**counts, test_sentences=None, shared_sentences=None))
+    overlaps = table[[*EVALUATION, "seed", "fold"]].drop_duplicates()
+    return table, tabulate(
+        table, overlaps.assign(**counts, test_sentences=None, shared_sentences=None), multilabel=False
+    )
 
 
 def value(metrics, **where):
@@ -73,7 +76,7 @@ def test_repeats_are_averaged_and_seeds_give_a_spread():
     per_seed = (table.truth == table.answer).groupby(table.seed).mean()
     assert "pooled" not in set(metrics.fold)
     assert value(metrics, metric="accuracy", fold="mean", seed="std") == pytest.approx(per_seed.std())
-    shown = main_table(metrics).iloc[0]
+    shown = main_table(metrics, multilabel=False).iloc[0]
     assert shown["accuracy"] == f"{100 * per_seed.mean():.1f}"
     assert shown["UAR sd (seeds)"]
 
@@ -92,8 +95,8 @@ def test_unknown_overlap_stays_unknown_and_text_stays_text(tmp_path):
     sentences = metrics[metrics.metric == "shared_sentences"]
     assert sentences.value.isna().all()
     assert set(sentences.note) == {"unknown"}
-    table = main_table(metrics)
+    table = main_table(metrics, multilabel=False)
     assert table.loc[0, ["seen speakers", "seen utterances", "seen sentences"]].tolist() == ["0/6", "3/27", "unknown"]
-    page = render_page("x", table, [], metrics)
+    page = render_page("x", table, [], [], metrics)
     assert "&lt;b&gt;fear" in page
     assert "<b>" not in page

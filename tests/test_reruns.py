@@ -15,7 +15,7 @@ from serflow.errors import SerflowError
 from serflow.workflow.plan import STORED
 from serflow.workflow.session import Session
 
-STAGES = set(STORED) - {"mlflow_sync"}
+STAGES = set(STORED) - {"mlflow_sync", "search"}
 FROM_FEATURES = {"features", "train", "evaluate"}
 
 
@@ -41,6 +41,14 @@ def stages(jobs):
         ({"networks": {"a-capsnet": {"channels": 9}}}, {"train", "evaluate"}),
         ({"training": {"epochs": 3, "min_epoch_examples": 1}}, {"train", "evaluate"}),
         ({"training": {"min_epoch_examples": 1, "epochs": 2, "patience": 8}}, set()),
+        (
+            {
+                "threshold": 0.3,
+                "windows": {"seconds": 1},
+                "networks": {"a-capsnet": {"channels": 8}, "vit": {"layers": 1}},
+            },
+            set(),
+        ),
         ({"test_conditions": ["clean"]}, {"clips", "features", "evaluate"}),
     ],
 )
@@ -87,6 +95,8 @@ def test_code_reruns_what_depends_on_it(tmp_path, data):
         ("src/serflow/spectra.py", '# a comment\n"""A docstring."""', set()),
         ("src/serflow/corpora/emodb.py", "X = 1", set()),
         ("src/serflow/models/__init__.py", "X = 1", set()),
+        ("src/serflow/models/vit.py", "X = 1", set()),
+        ("src/serflow/features/voice.py", "X = 1", set()),
         ("src/serflow/clips.py", "X = 1", {"clips", *FROM_FEATURES}),
         ("src/serflow/features/frames.py", "X = 1", FROM_FEATURES),
         ("src/serflow/models/capsnet.py", "X = 1", {"train", "evaluate"}),

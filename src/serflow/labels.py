@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 TEXT_COLUMNS = ("utterance", "path", "speaker", "sentence", "dropped")
+NO_AUDIO = "no audio file"
 
 
 class Original(NamedTuple):

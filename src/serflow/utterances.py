@@ -11,7 +11,7 @@ import pandas as pd
 from serflow import audio, spectra
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
-from serflow.labels import combinations
+from serflow.labels import NO_AUDIO, combinations
 from serflow.progress import Progress
 from serflow.settings.data import ScreeningSettings
 
@@ -36,6 +36,8 @@ def screen(
 
     That part is `n_samples` from `first_sample` at 16 kHz, and lasts `duration` of `file_duration` seconds.
     """
+    labels = labels.copy()
+    labels.loc[labels["dropped"].isna() & labels["path"].isna(), "dropped"] = NO_AUDIO
     paths = labels.loc[labels["dropped"].isna(), "path"]
     with ThreadPoolExecutor(threads) as pool:
         pending = [pool.submit(_examine, root / path, settings) for path in paths]

@@ -7,5 +7,14 @@ from serflow.sources import Source
 
 CORPORA = {
     "emodb": Source("serflow.corpora.emodb:read", download="serflow.corpora.emodb:DOWNLOAD"),
+    "aihub": Source(
+        "serflow.corpora.aihub:read",
+        how_to_get="Apply for data set 263 at aihub.or.kr, and put its CSV and zip files in a folder aihub there.",
+    ),
+    "cremad": Source(
+        "serflow.corpora.cremad:read",
+        how_to_get="Clone github.com/CheyneyComputerScience/CREMA-D with Git LFS into that folder.",
+    ),
+    "synthetic-aihub": Source("serflow.corpora.aihub:read", generate="serflow.synthetic.aihub:generate"),
     "synthetic-emodb": Source("serflow.corpora.emodb:read_layout", generate="serflow.synthetic.emodb:generate"),
 }

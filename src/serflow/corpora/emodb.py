@@ -41,6 +41,8 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
 
 def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     """Any recordings that are named as EMODB's are: `03a01Fa` is speaker, sentence, emotion and take."""
+    if settings.labels == "votes":
+        raise SerflowError("EMODB has no votes. Remove corpus.labels.")
     rows = []
     for stem, file in by_stem(manifest.files).items():
         row: dict[str, object] = {"utterance": stem, "path": file.name}

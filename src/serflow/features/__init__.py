@@ -1,15 +1,24 @@
 """The feature sets by name. Their settings stand under the same name in `FeatureSettings`."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class FeatureSet:
     extractor: str
     """A `serflow.features.extractor.Extractor`, as `module:class`."""
+    layout: Literal["sequence", "frames", "windows"]
+    """What a clip's steps are: a sequence that is read whole, frames that windows are cut from, or its windows."""
     clips_per_job: int
 
 
 FEATURE_SETS = {
-    "frames": FeatureSet("serflow.features.frames:Frames", clips_per_job=20_000),
+    "frames": FeatureSet("serflow.features.frames:Frames", "sequence", clips_per_job=20_000),
+    "log_mel": FeatureSet("serflow.features.spectrograms:LogMel", "frames", clips_per_job=8000),
+    "mfcc": FeatureSet("serflow.features.spectrograms:Mfcc", "frames", clips_per_job=8000),
+    "voice": FeatureSet("serflow.features.voice:Voice", "windows", clips_per_job=1500),
 }
+
+WINDOW_SETTINGS = {"sequence": set(), "frames": {"seconds", "padding"}, "windows": {"seconds", "step"}}
+"""The window settings that an extractor of each layout is given as keywords."""

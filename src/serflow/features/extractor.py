@@ -6,7 +6,7 @@ from serflow.audio import Floats
 
 
 class Extractor(Protocol):
-    """Built from its settings, as a mapping."""
+    """Built from its settings, as a mapping, and the keywords of `WINDOW_SETTINGS`."""
 
     columns: list[str]
 

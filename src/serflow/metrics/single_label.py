@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from serflow.metrics import Figure
+
+MAIN = "uar"
 
 
 def overall(truth: np.ndarray, answers: np.ndarray) -> dict[str, float]:
@@ -29,3 +32,8 @@ def by_emotion(truth: np.ndarray, answers: np.ndarray, emotions: Sequence[str]) 
             yield Figure("f1", 2 * hits / (support + given), emotion)
         for column, predicted in enumerate(emotions):
             yield Figure("confusion", confusion[row, column], emotion, predicted)
+
+
+def baselines(rows: pd.DataFrame, emotions: Sequence[str]) -> dict[str, np.ndarray]:
+    """Always answering the commonest emotion of the training side."""
+    return {"majority": rows["majority"].to_numpy()[:, None] == np.array(emotions, dtype=object)}

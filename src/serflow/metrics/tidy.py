@@ -1,15 +1,19 @@
 """The tidy table of every figure: per fold, over folds and over seeds."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 
 from serflow.labels import indicators
-from serflow.metrics import Figure, single_label
+from serflow.metrics import Figure
+from serflow.metrics.tasks import task_of
 from serflow.splits.divisions import DIVISIONS
 
-SERIES = ["model", "condition", "test_condition", "division", "unit"]
+EVALUATION = ["model", "condition", "test_condition", "division", "unit"]
+SERIES = [*EVALUATION, "scoring"]
 """What the folds and seeds of one evaluation have in common."""
 FIGURE = ["subset", "metric", "emotion", "predicted"]
 COLUMNS = [*SERIES, "seed", "fold", *FIGURE, "value", "note"]
@@ -18,15 +22,16 @@ UNKNOWN = "unknown"
 WIDEBAND_HZ = 7000
 
 
-def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame) -> pd.DataFrame:
-    """`overlaps` has a row for each series, seed and fold, with the counts of `measure_overlap`."""
+def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame, *, multilabel: bool) -> pd.DataFrame:
+    """`overlaps` has a row for each evaluation, seed and fold, with the counts of `measure_overlap`."""
     emotions = [column.removeprefix("p_") for column in predictions if column.startswith("p_")]
-    shared = overlaps.set_index([*SERIES, "seed", "fold"]).astype(float).sort_index()
+    shared = overlaps.set_index([*EVALUATION, "seed", "fold"]).astype(float).sort_index()
+    score = functools.partial(_score, emotions=emotions, task=task_of(multilabel))
     tables = []
     for series, rows in predictions.groupby(SERIES, sort=False):
         pools = DIVISIONS[rows["division"].iloc[0]].pools
         seeds = pd.concat(
-            _over_folds(tested, shared.loc[(*series, seed)], emotions, pools).assign(seed=str(seed))
+            _over_folds(tested, shared.loc[(*series[:-1], seed)], score, pools).assign(seed=str(seed))
             for seed, tested in rows.groupby("seed")
         )
         if rows["seed"].nunique() > 1:
@@ -42,19 +47,15 @@ def headline_fold(pools: bool) -> str:
     return "pooled" if pools else "mean"
 
 
-def _over_folds(rows: pd.DataFrame, overlaps: pd.DataFrame, emotions: Sequence[str], pools: bool) -> pd.DataFrame:
-    folds = pd.concat(
-        _score(tested, overlaps.loc[fold], emotions).assign(fold=str(fold)) for fold, tested in rows.groupby("fold")
-    )
+def _over_folds(
+    rows: pd.DataFrame, overlaps: pd.DataFrame, score: Callable[..., pd.DataFrame], pools: bool
+) -> pd.DataFrame:
+    folds = pd.concat(score(tested, overlaps.loc[fold]).assign(fold=str(fold)) for fold, tested in rows.groupby("fold"))
     parts = [folds, _spread(folds, "fold")]
     if pools:
-        parts.append(_score(rows, overlaps.sum(skipna=False), emotions).assign(fold="pooled"))
-    table = pd.concat(parts, ignore_index=True)
-    table.loc[len(table)] = {**dict.fromkeys(table, ""), "subset": "all", "metric": "folds"} | {
-        "fold": headline_fold(pools),
-        "value": len(overlaps),
-    }
-    return table
+        parts.append(score(rows, overlaps.sum(skipna=False)).assign(fold="pooled"))
+    count = pd.DataFrame([Figure("folds", len(overlaps))]).assign(subset="all", fold=headline_fold(pools))
+    return pd.concat([*parts, count], ignore_index=True)
 
 
 def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
@@ -66,21 +67,24 @@ def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
     return pd.concat(part.assign(**{over: name}, note="") for name, part in parts.items())
 
 
-def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str]) -> pd.DataFrame:
+def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str], task: ModuleType) -> pd.DataFrame:
     truth, answers = indicators(rows["labels"], emotions), indicators(rows["predicted"], emotions)
-    majority = rows["majority"].to_numpy()[:, None] == np.array(emotions, dtype=object)
     absent = ", ".join(np.array(emotions)[~truth.any(axis=0)])
     note = absent and f"not in the test side: {absent}"
     whole = [
-        *(Figure(name, value, note=note) for name, value in single_label.overall(truth, answers).items()),
-        *(Figure(f"majority_{name}", value) for name, value in single_label.overall(truth, majority).items()),
-        Figure("test_clips", len(rows)),
+        *(Figure(name, value, note=note) for name, value in task.overall(truth, answers).items()),
+        *(
+            Figure(f"{baseline}_{name}", value)
+            for baseline, trivial in task.baselines(rows, emotions).items()
+            for name, value in task.overall(truth, trivial).items()
+        ),
+        Figure("tested", len(rows)),
         *(Figure(name, count) for name, count in overlap.items()),
-        *single_label.by_emotion(truth, answers, emotions),
+        *task.by_emotion(truth, answers, emotions),
     ]
     figures = [("all", *figure) for figure in whole]
     for subset, chosen in _subsets(rows):
-        figures += [(subset, *Figure(*item)) for item in single_label.overall(truth[chosen], answers[chosen]).items()]
+        figures += [(subset, *Figure(*item)) for item in task.overall(truth[chosen], answers[chosen]).items()]
     return pd.DataFrame(figures, columns=["subset", *Figure._fields]).astype({"value": float})
 
 

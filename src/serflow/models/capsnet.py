@@ -28,6 +28,7 @@ class CapsNet(Network):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__()
         self.settings = settings = CapsNetSettings(**spec.settings)
+        self.multilabel = spec.multilabel
         ((self.feature, columns),) = spec.columns.items()
         if columns < FIELD:
             raise SerflowError(f"a-capsnet needs {FIELD} features per frame: raise n_mfcc to {FIELD - 1} or more.")
@@ -79,7 +80,7 @@ class CapsNet(Network):
         return torch.lerp(self.settings.absent_weight * absent, present, targets).sum(dim=1)
 
     def probabilities(self, scores: Tensor) -> Tensor:
-        return scores / scores.sum(dim=1, keepdim=True).clamp_min(1e-12)
+        return scores if self.multilabel else scores / scores.sum(dim=1, keepdim=True).clamp_min(1e-12)
 
 
 def squash(vectors: Tensor) -> Tensor:

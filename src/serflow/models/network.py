@@ -30,3 +30,9 @@ class Network(nn.Module):
 
     def probabilities(self, scores: Tensor) -> Tensor:
         raise NotImplementedError
+
+
+class Branch(nn.Module):
+    """Built from its settings and a window's steps and columns. Maps (examples, steps, columns) to a vector each."""
+
+    width: int

@@ -1,6 +1,6 @@
 """All that is needed to build a model again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -12,3 +12,5 @@ class ModelSpec:
     """The width of each feature set that the model reads."""
     emotions: list[str]
     multilabel: bool
+    windows: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each feature set that is cut into windows: its steps from one grid position to the next, and per window."""

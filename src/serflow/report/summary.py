@@ -6,28 +6,50 @@ from typing import Any
 import pandas as pd
 
 from serflow.metrics.headline import by_series, headline_rows
+from serflow.metrics.scorings import HEADLINE, TUNED
+from serflow.metrics.tasks import task_of
 from serflow.metrics.tidy import UNKNOWN
+from serflow.report.counts import count_kept
 from serflow.splits.overlap import COLUMNS as OVERLAP_COLUMNS
 
-SCORES = {"accuracy": "accuracy", "uar": "UAR", "macro_f1": "macro F1"}
+SINGLE_LABEL = {
+    "accuracy": "accuracy",
+    "uar": "UAR",
+    "macro_f1": "macro F1",
+    "majority_accuracy": "majority acc",
+    "majority_uar": "majority UAR",
+}
+MULTI_LABEL = {
+    "macro_f1": "macro F1",
+    "tuned_macro_f1": "tuned F1",
+    "binary_accuracy": "binary acc",
+    "always_yes_macro_f1": "always-yes F1",
+    "always_no_binary_accuracy": "always-no acc",
+}
 
 
-def main_table(metrics: pd.DataFrame) -> pd.DataFrame:
-    """A row of text per series. Scores are percentages."""
-    figures = by_series(headline_rows(metrics))
-    table = pd.DataFrame({"folds": figures["folds"].map("{:g}".format)})
-    for metric, title in SCORES.items():
-        table[title] = figures[metric].map(percent)
+def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float = 1) -> pd.DataFrame:
+    """A row of text per evaluation, in the headline scoring. Scores are percentages."""
+    every_scoring = by_series(headline_rows(metrics))
+    figures, titles, main = every_scoring.xs(HEADLINE, level="scoring"), SINGLE_LABEL, task_of(multilabel).MAIN
+    if multilabel:
+        figures, titles = figures.assign(tuned_macro_f1=every_scoring.xs(TUNED, level="scoring")[main]), MULTI_LABEL
+    table = figures[list(titles)].rename(columns=titles).map(percent)
+    table.insert(0, "folds", figures["folds"].map("{:g}".format))
     for over in ("fold", "seed"):
-        if len(spread := metrics[metrics[over] == "std"]):
-            table[f"UAR sd ({over}s)"] = by_series(spread)["uar"].reindex(table.index).map(percent)
-    table["majority acc/UAR"] = figures["majority_accuracy"].map(percent) + " / " + figures["majority_uar"].map(percent)
+        if len(spread := metrics[(metrics[over] == "std") & (metrics["scoring"] == HEADLINE)]):
+            deviations = by_series(spread)[main].droplevel("scoring").reindex(table.index)
+            table[f"{titles[main]} sd ({over}s)"] = deviations.map(percent)
+    if kept_share < 1:
+        table["kept"] = percent(kept_share)
     for column in OVERLAP_COLUMNS:
         counts = zip(figures[f"shared_{column}s"], figures[f"test_{column}s"], strict=True)
         table[f"seen {column}s"] = [
             UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}" for shared, tested in counts
         ]
-    table = table.reset_index().rename(columns={"condition": "train", "test_condition": "test"})
+    table = (
+        table.reset_index().rename_axis(columns=None).rename(columns={"condition": "train", "test_condition": "test"})
+    )
     return table.drop(columns="test") if table["test"].equals(table["train"]) else table
 
 
@@ -39,8 +61,7 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
     notes = []
     if facts["synthetic"]:
         notes.append("SYNTHETIC DATA: these figures show that the pipeline works, and nothing about real speech.")
-    dropped = "".join(f"; {count} {reason}" for reason, count in utterances["dropped"].value_counts().items())
-    notes.append(f"{utterances['dropped'].isna().sum()} of {len(utterances)} utterances kept{dropped}.")
+    notes.append(count_kept(utterances))
     if facts["original"]:
         count, seconds = facts["original"]
         found = utterances["file_duration"].dropna()
@@ -51,6 +72,10 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
             )
     if metrics.loc[metrics["metric"] == "shared_speakers", "value"].gt(0).any():
         notes.append("Rows with seen speakers test on voices heard in training, and overstate results on new ones.")
+    if metrics.loc[metrics["metric"] == "shared_speakers", "value"].isna().any():
+        notes.append(
+            "The corpus names no speakers. A division by utterance very likely tests on voices heard in training."
+        )
     if metrics["note"].str.startswith("not in the test side").any():
         notes.append("Some test sides lack an emotion; the note column of metrics.csv names it.")
     return notes

@@ -3,19 +3,19 @@
 import difflib
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError, model_validator
 
 from serflow.conditions import CLEAN, MATCHED, canonical
 from serflow.corpora import CORPORA
 from serflow.errors import SerflowError
-from serflow.models import MODELS
+from serflow.models import canonical_model
 from serflow.noises import NOISE_SETS
-from serflow.settings.base import OneOrMore, Settings, Some
-from serflow.settings.data import CorpusSettings, NoiseSettings, ScreeningSettings, SplittingSettings
+from serflow.settings.base import OneOrMore, Settings, Share, Some
+from serflow.settings.data import CorpusSettings, NoiseSettings, ScreeningSettings, SplittingSettings, WindowSettings
 from serflow.settings.features import FeatureSettings
-from serflow.settings.models import NetworkSettings, TrainingSettings
+from serflow.settings.models import NetworkSettings, SearchSettings, TrainingSettings
 from serflow.splits.divisions import DIVISIONS
 
 
@@ -27,6 +27,11 @@ def _require(name: str, known: Mapping[str, Any], kind: str) -> str:
 
 def _named(value: Any) -> Any:
     return {"format": value} if isinstance(value, str) else value
+
+
+def _switched(value: Any) -> Any:
+    """`true` asks for a group's defaults, and `false` for none of it."""
+    return {"true": {}, "false": None}.get(str(value).lower(), value)
 
 
 def _folder_name(name: str) -> str:
@@ -45,7 +50,7 @@ def _folder_name(name: str) -> str:
 
 Condition = Annotated[str, AfterValidator(canonical)]
 TestCondition = Annotated[str, AfterValidator(lambda name: name if name == MATCHED else canonical(name))]
-ModelName = Annotated[str, AfterValidator(lambda name: _require(name, MODELS, "model"))]
+ModelName = Annotated[str, AfterValidator(canonical_model)]
 DivisionName = Annotated[str, AfterValidator(lambda name: _require(name.lower(), DIVISIONS, "division"))]
 
 
@@ -60,10 +65,13 @@ class Experiment(Settings):
     folds: OneOrMore[PositiveInt] | None = None
     seeds: OneOrMore[int] = Field(default=[0])
     splitting: SplittingSettings = SplittingSettings()
+    windows: WindowSettings = WindowSettings()
     features: FeatureSettings = FeatureSettings()
     models: OneOrMore[ModelName] = Field(default=["a-capsnet"])
     networks: NetworkSettings = NetworkSettings()
     training: TrainingSettings = TrainingSettings()
+    search: Annotated[SearchSettings | None, BeforeValidator(_switched)] = None
+    threshold: Share = 0.45
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -114,4 +122,5 @@ def _keys_beside(location: tuple[Any, ...]) -> list[str]:
     group: Any = Experiment if inside_experiment else Config
     for key in location[2:-1] if inside_experiment else ():
         group = next(f.annotation for name, f in group.model_fields.items() if key in (name, f.alias))
+        group = next(iter(get_args(group)), group)
     return [field.alias or name for name, field in getattr(group, "model_fields", {}).items()]

@@ -1,15 +1,30 @@
 """Settings of the steps from raw files to divided clips."""
 
-from typing import Annotated
+import codecs
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from serflow.settings.base import OneOrMore, Settings, Share
+from serflow.settings.base import OneOrMore, Settings, Share, Some
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name.removesuffix("-sig")
+    except LookupError:
+        raise ValueError(f"unknown encoding {name!r}") from None
 
 
 class CorpusSettings(Settings):
+    """None leaves a choice to the corpus."""
+
     format: str
     path: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    labels: Literal["votes", "acted"] | None = None
+    agreement: Annotated[float, Field(gt=0, le=1)] = 0.4
+    ignored: Some[str] | None = None
+    excluded: list[list[str]] | None = None
 
 
 class ScreeningSettings(Settings):
@@ -33,3 +48,21 @@ class SplittingSettings(Settings):
     test_share: Share = 0.2
     validation_share: Share = 0.125
     test_speakers: OneOrMore[str] | None = None
+
+
+class WindowSettings(Settings):
+    seconds: Annotated[float, Field(ge=0.1, le=60)] = 3
+    step: Annotated[float, Field(ge=0.001)] = 0.1
+    scoring_step: PositiveFloat = 0.5
+    padding: Literal["repeat", "zeros"] = "repeat"
+    balance: bool = True
+    per_label: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _on_the_grid(self) -> Self:
+        steps = self.scoring_step / self.step
+        if round(steps) < 1 or abs(steps - round(steps)) > 1e-6:
+            raise ValueError(f"scoring_step ({self.scoring_step:g}) must be a multiple of step ({self.step:g})")
+        if self.per_label and not self.balance:
+            raise ValueError("per_label needs balance: true")
+        return self

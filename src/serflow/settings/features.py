@@ -30,5 +30,22 @@ class FrameSettings(SpectrumSettings):
     endpoint_db: PositiveFloat = 20
 
 
+class LogMelSettings(SpectrumSettings):
+    n_fft: PositiveInt = 1024
+    n_mels: PositiveInt = 100
+
+
+class MfccSettings(LogMelSettings):
+    n_mfcc: PositiveInt = 40
+
+
+class VoiceSettings(Settings):
+    pitch_floor: Annotated[float, Field(ge=30, le=200)] = 75
+    pitch_ceiling: Annotated[float, Field(gt=200, le=4000)] = 600
+
+
 class FeatureSettings(Settings):
     frames: FrameSettings = FrameSettings()
+    log_mel: LogMelSettings = LogMelSettings()
+    mfcc: MfccSettings = MfccSettings()
+    voice: VoiceSettings = VoiceSettings()

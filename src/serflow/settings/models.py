@@ -1,10 +1,13 @@
 """Settings of the networks and of their training."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from serflow.settings.base import Settings
+from serflow.settings.base import Dropout, Settings
+
+BatchSize = Annotated[int, Field(ge=2)]
+Sizes = Annotated[list[PositiveInt], Field(min_length=1)]
 
 
 class CapsNetSettings(Settings):
@@ -16,18 +19,90 @@ class CapsNetSettings(Settings):
     absent_weight: NonNegativeFloat = 0.5
 
 
+class TransformerSettings(Settings):
+    width: PositiveInt = 1000
+    layers: PositiveInt = 6
+    heads: PositiveInt = 8
+    mlp_ratio: PositiveInt = 2
+    dense: PositiveInt = 128
+    dropout: Dropout = 0.3
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        return self
+
+
+class StripViTSettings(TransformerSettings):
+    patch_frames: PositiveInt = 10
+
+
+class SquareViTSettings(TransformerSettings):
+    patch_side: PositiveInt = 32
+    patches_per_side: PositiveInt = 4
+
+
+class CnnLstmSettings(Settings):
+    filters: Sizes = Field(default=[32, 64, 128])
+    kernel: PositiveInt = 3
+    cell: Literal["lstm", "gru"] = "lstm"
+    hidden: PositiveInt = 15
+    dense: PositiveInt = 64
+    dropout: Dropout = 0.3
+
+
+class DnnSettings(Settings):
+    hidden: Sizes = Field(default=[32, 16])
+    dropout: Dropout = 0.1
+
+
+class FusionSettings(Settings):
+    hidden: PositiveInt = 64
+    dropout: Dropout = 0.3
+
+
+class FocalSettings(Settings):
+    alpha: PositiveFloat = 1
+    gamma: NonNegativeFloat = 2
+
+
 class NetworkSettings(Settings):
     a_capsnet: CapsNetSettings = Field(default=CapsNetSettings(), alias="a-capsnet")
+    vit: StripViTSettings = StripViTSettings()
+    vit_square: SquareViTSettings = Field(default=SquareViTSettings(), alias="vit-square")
+    cnn_lstm: CnnLstmSettings = Field(default=CnnLstmSettings(), alias="cnn-lstm")
+    dnn: DnnSettings = DnnSettings()
+    fusion: FusionSettings = FusionSettings()
+    focal: FocalSettings = FocalSettings()
 
 
 class TrainingSettings(Settings):
     epochs: PositiveInt = 40
     patience: PositiveInt = 8
     min_epoch_examples: PositiveInt = 3000
-    batch_size: Annotated[int, Field(ge=2)] = 128
+    batch_size: BatchSize = 128
     learning_rate: PositiveFloat = 0.001
     warmup_steps: PositiveInt = 30
     decay: Annotated[float, Field(gt=0, le=1)] = 0.5
     decay_patience: PositiveInt = 3
     precision: Literal["auto", "float32"] = "auto"
     threads: PositiveInt = 1
+
+
+class SearchSettings(Settings):
+    """Each range is the lowest and the highest value to try."""
+
+    trials: PositiveInt = 20
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (0.0005, 0.001)
+    epochs: tuple[PositiveInt, PositiveInt] = (50, 150)
+    batch_size: tuple[BatchSize, BatchSize] = (32, 256)
+    patience: tuple[PositiveInt, PositiveInt] = (5, 8)
+    gamma: tuple[NonNegativeFloat, NonNegativeFloat] = (0.5, 2.5)
+
+    @model_validator(mode="after")
+    def _ranges_rise(self) -> Self:
+        for name, value in self:
+            if isinstance(value, tuple) and value[0] > value[1]:
+                raise ValueError(f"{name} must be [lowest, highest]")
+        return self

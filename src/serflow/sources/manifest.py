@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -58,12 +58,14 @@ def scan(source: Path) -> Manifest:
     raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
 
 
-def by_stem(files: Iterable[RawFile], suffixes: tuple[str, ...] = AUDIO_SUFFIXES) -> dict[str, RawFile]:
+def by_stem(
+    files: Iterable[RawFile], suffixes: tuple[str, ...] = AUDIO_SUFFIXES, rename: Callable[[str], str] = str
+) -> dict[str, RawFile]:
     """One file for each stem. Of several copies, the best format wins, and then the unpacked one."""
     copies = [file for file in files if file.suffix in suffixes]
     chosen: dict[str, RawFile] = {}
     for file in sorted(copies, key=lambda file: (suffixes.index(file.suffix), file.packed, file.name)):
-        first = chosen.setdefault(file.stem, file)
+        first = chosen.setdefault(rename(file.stem), file)
         if (first.suffix, first.packed) == (file.suffix, file.packed) and first.size != file.size:
             raise SerflowError(
                 f"{first.name} and {file.name} have the same name but differ. Keep one of the two copies."

@@ -15,7 +15,10 @@ class Entry(TypedDict):
     parents: list[tuple[str, str]]
     """The key and name of the model, condition and division that the run is nested under."""
     training: str
-    evaluation: str
+    evaluation: str | None
+    trials: str | None
+    """The folder of the search that chooses the run's settings."""
+    multilabel: bool
     params: dict[str, str]
     tags: dict[str, str]
     config: dict[str, Any]
@@ -25,15 +28,26 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
     config = experiment.model_dump(by_alias=True)
     shared = _flatten({key: config[key] for key in ("corpus", "screening", "noise", "splitting")})
     entries: dict[str, Entry] = {}
-    for training, evaluation in runs:
+    for search, training, evaluation in runs:
         args, fold = training.args, training.args["fold"]
         model, condition = args["identity"]["model"], args["identity"]["condition"]
         division = f"{fold['division']} by {fold['unit']}"
         # Runs share a parent only if they could be folds of one evaluation.
-        recipe = digest(args["model"], args["training"], args["utterances"], training.context["code"])
+        searched = search and search.args["search"]
+        recipe = digest(
+            [args[key] for key in ("model", "training", "windows", "utterances")], searched, training.context["code"]
+        )
         data = digest(recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"])))
         series = digest(data, division, args["side"], fold["settings"])
-        own = {"network": args["model"]["settings"], "training": args["training"]}
+        own = {
+            "network": args["model"]["settings"],
+            "training": args["training"],
+            "windows": args["windows"],
+            "search": searched,
+        }
+        if search:
+            # What a search chooses is logged once it is known, as `chosen/...`.
+            own = _without(own, set(searched) - {"trials"}) | {"search": searched}
         own["features"] = {feature: config["features"][feature] for feature in args["side"]["features"]}
         place = {
             "division": fold["division"],
@@ -50,6 +64,8 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
             ],
             "training": training.output,
             "evaluation": evaluation.output,
+            "trials": search.args["trials"] if search else None,
+            "multilabel": args["model"]["multilabel"],
             "params": _flatten({**args["identity"], **place, **own}) | shared,
             "tags": {"serflow.code": training.context["code"], "serflow.synthetic": str(synthetic).lower()},
             "config": config,
@@ -72,8 +88,17 @@ def read_ledgers(results: Path) -> Iterator[tuple[str, dict[str, Entry]]]:
         yield path.stem, read_json(path)
 
 
+def _without(settings: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    return {
+        key: _without(value, keys) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if key not in keys
+    }
+
+
 def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in settings.items():
-        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
+        if value is not None:
+            flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
     return flat

@@ -1,7 +1,10 @@
-"""What a model is shown: the features and targets of some clips, in batches."""
+"""What a model is shown: the features and targets of whole clips or of their windows, in batches."""
 
+import copy
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,37 +13,66 @@ import torch
 from serflow.devices import send
 from serflow.labels import indicators
 from serflow.models.network import Steps
+from serflow.models.spec import ModelSpec
 from serflow.training.store import FeatureStore
 
 
 class Examples:
     def __init__(
-        self,
-        clips: pd.DataFrame,
-        shards: Mapping[str, Sequence[Path]],
-        emotions: Sequence[str],
-        device: torch.device,
+        self, clips: pd.DataFrame, shards: Mapping[str, Sequence[Path]], emotions: Sequence[str], device: torch.device
     ) -> None:
-        """`shards` holds the Parquet files of each feature set."""
+        """An example per clip. `shards` holds the Parquet files of each feature set."""
         self.device = device
         self.stores = {feature: FeatureStore(paths, clips["clip"], device) for feature, paths in shards.items()}
         self.truth = indicators(clips["labels"], emotions)
+        self.rows = np.arange(len(clips))
+        """The clip of each example."""
+        self.seconds_reading = 0.0
+        self._spans = {feature: (store.first, store.steps) for feature, store in self.stores.items()}
+
+    def windows(self, selection: pd.DataFrame, spec: ModelSpec) -> Self:
+        """An example per selected window, sharing these clips' stores."""
+        windows = copy.copy(self)
+        windows.rows = rows = selection["row"].to_numpy()
+        windows._spans = {
+            feature: (
+                self.stores[feature].first[rows] + stride * selection["position"].to_numpy(),
+                np.full(len(rows), steps),
+            )
+            for feature, (stride, steps) in spec.windows.items()
+        }
+        return windows
 
     def __len__(self) -> int:
-        return len(self.truth)
+        return len(self.rows)
 
     def inputs(self, chosen: np.ndarray) -> dict[str, Steps]:
-        return {name: store.read(store.first[chosen], store.steps[chosen]) for name, store in self.stores.items()}
+        start = time.perf_counter()
+        read = {
+            name: self.stores[name].read(first[chosen], steps[chosen]) for name, (first, steps) in self._spans.items()
+        }
+        self.seconds_reading += time.perf_counter() - start
+        return read
 
     def targets(self, chosen: np.ndarray) -> torch.Tensor:
-        return send(self.truth[chosen].astype(np.float32), self.device)
+        return send(self.truth[self.rows[chosen]].astype(np.float32), self.device)
 
-    def in_order(self, batch_size: int) -> Iterator[np.ndarray]:
-        yield from np.split(np.arange(len(self)), range(batch_size, len(self), batch_size))
+    def batches(self, size: int, order: np.ndarray | None = None) -> list[np.ndarray]:
+        order = np.arange(len(self)) if order is None else order
+        # A last batch of one would break batch normalisation, so it joins the one before.
+        return np.split(order, range(size, len(order) - 1, size))
+
+    def reading_ahead(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        for batch, following in zip(batches, [*batches[1:], batches[0][:0]], strict=True):
+            start = time.perf_counter()
+            for name, (first, steps) in self._spans.items():
+                self.stores[name].values.expect(first[following], steps[following])
+            self.seconds_reading += time.perf_counter() - start
+            yield batch
 
     def pieces(self, batch: np.ndarray, steps: int | None) -> list[np.ndarray]:
         """`batch` cut into runs of about `steps` steps on a CPU; whole elsewhere."""
         if steps is None or self.device.type != "cpu":
             return [batch]
-        ends = np.cumsum(sum(store.steps[batch] for store in self.stores.values()))
+        ends = np.cumsum(sum(lengths[batch] for _, lengths in self._spans.values()))
         return np.split(batch, np.flatnonzero(np.diff(ends // steps)) + 1)

@@ -5,7 +5,7 @@ import torch
 from serflow.models.recogniser import Recogniser
 from serflow.training.examples import Examples
 
-BATCH_SIZE = 128
+BATCH_SIZE = 64
 
 
 @torch.no_grad()
@@ -15,7 +15,7 @@ def score(model: Recogniser, examples: Examples) -> torch.Tensor:
     return torch.cat(
         [
             model(examples.inputs(piece)).float()
-            for batch in examples.in_order(BATCH_SIZE)
+            for batch in examples.reading_ahead(examples.batches(BATCH_SIZE))
             for piece in examples.pieces(batch, model.network.piece_steps)
         ]
     )

@@ -50,11 +50,13 @@ def fit(
     while len(history) < settings.epochs and len(history) - best_epoch(history) < settings.patience:
         epoch = len(history) + 1
         rate = _learning_rate(history, settings)
+        started, training.seconds_reading = time(), 0.0
         loss = train_epoch(model, optimizer, training, settings, epoch=epoch, rate=rate, seed=seed_for(seed, epoch))
+        waited = training.seconds_reading / (time() - started)
         figures = {"train_loss": loss, **_validate(model, validation, settings), "learning_rate": rate}
         if not all(map(math.isfinite, figures.values())):
             raise SerflowError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
-        history.append({"epoch": epoch, "time": time(), **figures})
+        history.append({"epoch": epoch, "time": time(), "data_wait_share": waited, **figures})
         if best_epoch(history) == epoch:
             best = deepcopy(model.state_dict())
         with replacing(checkpoint) as draft:
@@ -81,9 +83,8 @@ def train_epoch(
     total = torch.zeros((), device=examples.device)
     rng, passes = np.random.default_rng(seed), math.ceil(settings.min_epoch_examples / len(examples))
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(passes)])
-    # A last batch of one would break batch normalisation, so it joins the one before.
-    batches = np.split(order, range(settings.batch_size, len(order) - 1, settings.batch_size))
-    for step, batch in enumerate(batches, start=(epoch - 1) * len(batches) + 1):
+    batches = examples.batches(settings.batch_size, order)
+    for step, batch in enumerate(examples.reading_ahead(batches), start=(epoch - 1) * len(batches) + 1):
         optimizer.param_groups[0]["lr"] = rate * min(1, step / settings.warmup_steps)
         optimizer.zero_grad()
         for piece in examples.pieces(batch, model.network.piece_steps):
@@ -115,6 +116,7 @@ def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings)
     targets = examples.targets(np.arange(len(examples)))
     return {
         "validation_loss": model.network.loss(scores, targets).mean().item(),
+        # With several labels: how often the most probable emotion is one of them.
         "validation_accuracy": targets.gather(1, scores.argmax(dim=1, keepdim=True)).mean().item(),
     }
 

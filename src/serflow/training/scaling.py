@@ -9,7 +9,7 @@ from serflow.training.examples import Examples
 def fit_scalers(model: Recogniser, training: Examples) -> None:
     """Set each column's mean and standard deviation from the training examples, skipping missing values."""
     moments = {name: torch.zeros(3, width, dtype=torch.float64) for name, width in model.spec.columns.items()}
-    for batch in training.in_order(64):
+    for batch in training.batches(64):
         for name, steps in training.inputs(batch).items():
             values = steps.values.cpu().double()
             moments[name] += torch.stack([values.isfinite().sum(0), values.nansum(0), values.square().nansum(0)])

@@ -5,7 +5,7 @@ import math
 
 from serflow.clips import Stretch
 from serflow.conditions import CLEAN, snr_of
-from serflow.features import FEATURE_SETS
+from serflow.features import FEATURE_SETS, WINDOW_SETTINGS
 from serflow.settings.config import Experiment
 from serflow.workflow.job import Job
 from serflow.workflow.plan import Plan
@@ -53,6 +53,7 @@ class DataJobs:
         args = {
             "extractor": kind.extractor,
             "settings": getattr(self._experiment.features, feature).model_dump(),
+            "windows": self._experiment.windows.model_dump(include=WINDOW_SETTINGS[kind.layout]),
             "utterances": self.utterances.output,
             "clips": clips.output,
         }

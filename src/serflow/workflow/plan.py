@@ -15,6 +15,7 @@ STORED = {
     "noises": "store/noises/{key}.parquet",
     "clips": "store/clips/{key}.parquet",
     "features": "store/features/{key}.parquet",
+    "search": "store/searches/{key}.json",
     "train": "store/runs/{key}/training.json",
     "evaluate": "store/evaluations/{key}/predictions.parquet",
     "mlflow_sync": "store/receipts/{key}.json",
@@ -30,6 +31,16 @@ VIEWS = {
     "report_view": "{key}/report.html",
 }
 """An experiment's own files, keyed by its name. Nothing in the store depends on them."""
+
+DATA_VIEWS = ("labels_view", "utterances_view")
+"""These need no folds, noises or models."""
+
+BESIDE = {
+    "splits_view": ["windows.csv"],
+    "predictions_view": ["other_scorings.parquet"],
+    "report_view": ["summary.txt", "tables/table*.csv"],
+}
+"""What a view's job may write beside its output."""
 
 OUTPUTS = STORED | VIEWS
 SCRIPTS = {"labels_view": "utterances_view"}
@@ -54,7 +65,7 @@ class Plan:
         threads: int = 1,
     ) -> Job:
         """`code` names what the stage's script loads by name. Equal jobs of two experiments become one."""
-        job_digest = digest(args, [job.digest for job in after], self.code_of(stage, *code))
+        job_digest = digest(args, sorted({job.digest for job in after}), self.code_of(stage, *code))
         is_view = stage in VIEWS
         key = name if is_view else f"{name}-{job_digest}"
         job = Job(
@@ -83,6 +94,18 @@ class Plan:
 
     def jobs(self, *stages: str) -> Iterator[Job]:
         return (job for job in self._jobs.values() if job.stage in stages)
+
+    def remove_outdated_views(self) -> None:
+        """So that an experiment's folder never mixes files of two configurations, whichever target is run."""
+        for view in self.jobs(*VIEWS):
+            if not view.done:
+                # Views that were not planned cannot be checked, but all of them follow from the utterances.
+                follow = view.stage in DATA_VIEWS and view.target.exists()
+                unplanned = [stage for stage in VIEWS if follow and (stage, view.key) not in self._jobs]
+                for stage in [view.stage, *unplanned]:
+                    for pattern in [Path(VIEWS[stage]).name, *BESIDE.get(stage, [])]:
+                        for path in view.target.parent.glob(pattern):
+                            path.unlink()
 
     def write(self) -> None:
         for job in self._jobs.values():

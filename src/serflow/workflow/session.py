@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from serflow.errors import SerflowError
-from serflow.noises import NOISE_SETS
 from serflow.settings.config import check_config
 from serflow.tracking.ledger import Entry, describe_runs, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
-from serflow.workflow.plan import VIEWS, Plan
+from serflow.workflow.plan import Plan
 from serflow.workflow.run_jobs import plan_runs
 from serflow.workflow.sources import Sources
-from serflow.workflow.view_jobs import plan_views
+from serflow.workflow.view_jobs import plan_data_views, plan_result_views
 
 
 class Session:
@@ -30,32 +29,35 @@ class Session:
         self._watcher: subprocess.Popen[bytes] | None = None
         self._failed = False
 
-    def plan_jobs(self) -> None:
+    def plan_jobs(self, *, data_only: bool = False) -> None:
         """Check the data against the settings, and describe every job. No job has started yet."""
         sources = Sources(Path(self.config.data).expanduser().absolute(), self.results)
         for name in self.config.run:
-            experiment = self.config.experiments[name]
             try:
-                data = DataJobs(self.plan, sources, experiment)
-                runs = plan_runs(self.plan, data, experiment, self.config.device)
+                data = DataJobs(self.plan, sources, self.config.experiments[name])
+                plan_data_views(self.plan, name, data)
+                if not data_only:
+                    self._plan_results(name, data)
             except SerflowError as error:
                 raise SerflowError(f"Experiment {name}: {error}") from None
-            report = plan_views(self.plan, name, data, runs, bool(NOISE_SETS[experiment.noise.format].generate))
-            self._ledgers[name] = describe_runs(experiment, runs, synthetic=report.args["synthetic"])
-            receipt = self.plan.add(
-                "mlflow_sync",
-                name,
-                {"experiment": name, "store": digest(self._uri)},
-                after=[run.evaluation for run in runs],
-                context={"tracking_uri": self._uri},
-            )
-            discard_outdated_receipt(receipt.target, self._uri)
         self.plan.write()
 
+    def _plan_results(self, name: str, data: DataJobs) -> None:
+        experiment = self.config.experiments[name]
+        runs = plan_runs(self.plan, data, experiment, self.config.device)
+        report = plan_result_views(self.plan, name, experiment, data, runs)
+        self._ledgers[name] = describe_runs(experiment, runs, synthetic=report.args["synthetic"])
+        receipt = self.plan.add(
+            "mlflow_sync",
+            name,
+            {"experiment": name, "store": digest(self._uri)},
+            after=[run.evaluation for run in runs],
+            context={"tracking_uri": self._uri},
+        )
+        discard_outdated_receipt(receipt.target, self._uri)
+
     def start(self) -> None:
-        for view in self.plan.jobs(*VIEWS):
-            if not view.done:
-                view.target.unlink(missing_ok=True)
+        self.plan.remove_outdated_views()
         for name, entries in self._ledgers.items():
             record_runs(self.results, name, entries)
         if not all(job.done for job in self.plan.jobs("evaluate")):

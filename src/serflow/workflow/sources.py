@@ -29,8 +29,9 @@ class LabelledCorpus:
     """The table's path under the results."""
     size: int
     emotions: list[str]
-    groups: dict[str, list[str] | int]
-    """For each column that can be a unit: how many values it has, or for `speaker` the values themselves."""
+    speakers: list[str]
+    units: dict[str, int]
+    """How many values each column has that can be a unit."""
     multilabel: bool
     original: list[float] | None
     synthetic: bool
@@ -79,12 +80,10 @@ class Sources:
         labels = f"store/labels/{name}-{key}.parquet"
         if not (self._results / labels).exists():
             write_table(self._results / labels, corpus.table)
-        complete = usable.select_dtypes("str").dropna(axis="columns").drop(columns="path")
-        groups = complete.nunique().to_dict()
-        if "speaker" in groups:
-            groups["speaker"] = sorted(usable["speaker"].unique())
+        complete = usable.select_dtypes("str").dropna(axis="columns").drop(columns="path", errors="ignore")
+        groups = {"units": complete.nunique().to_dict(), "speakers": sorted(set(complete.get("speaker", [])))}
         facts = {"multilabel": corpus.multilabel, "original": corpus.original}
-        return {"labels": labels, "size": len(usable), "emotions": emotions, "groups": groups, **facts}
+        return {"labels": labels, "size": len(usable), "emotions": emotions, **groups, **facts}
 
     def _manifest(self, name: str, source: Source, path: str | None) -> Manifest:
         location = Path(path).expanduser().absolute() if path else self._obtain(name, source)

@@ -3,6 +3,8 @@
 import itertools
 from typing import Any
 
+from serflow.noises import NOISE_SETS
+from serflow.settings.config import Experiment
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
 from serflow.workflow.job import Job
@@ -10,17 +12,15 @@ from serflow.workflow.plan import Plan
 from serflow.workflow.run_jobs import Run
 
 
-def plan_views(plan: Plan, name: str, data: DataJobs, runs: list[Run], synthetic: bool) -> Job:
-    """Add the views; returns the report's job."""
-    corpus, evaluations = data.corpus, [run.evaluation for run in runs]
-    plan.add("labels_view", name, {"table": corpus.labels, "root": str(corpus.root)})
-    utterances = plan.add(
-        "utterances_view",
-        name,
-        {"table": data.utterances.output, "root": str(corpus.root)},
-        after=[data.utterances],
-    )
+def plan_data_views(plan: Plan, name: str, data: DataJobs) -> None:
+    root = str(data.corpus.root)
+    plan.add("labels_view", name, {"table": data.corpus.labels, "root": root})
+    plan.add("utterances_view", name, {"table": data.utterances.output, "root": root}, after=[data.utterances])
 
+
+def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJobs, runs: list[Run]) -> Job:
+    """Returns the report's job."""
+    corpus, evaluations = data.corpus, [run.evaluation for run in runs]
     folds = {digest(job.args["fold"]): job.args["fold"] for job in evaluations}
     conditions: dict[str, Any] = {
         job.args["identity"]["condition"]: {
@@ -39,18 +39,21 @@ def plan_views(plan: Plan, name: str, data: DataJobs, runs: list[Run], synthetic
         "clips": {level: job.output for level, job in clips.items()},
         "folds": list(folds.values()),
         "conditions": conditions,
+        "windows": next((job.args["windows"] for job in evaluations if job.args["windows"]), None),
     }
-    plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])
+    splits = plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])
 
     tested = {"evaluations": [job.output for job in evaluations]}
     plan.add("predictions_view", name, tested, after=evaluations)
-    metrics = plan.add("metrics_view", name, tested, after=evaluations)
+    metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=evaluations)
     noises = [data.noises] if any("noises" in job.args for job in clips.values()) else []
     facts = {
         "metrics": metrics.output,
-        "utterances": utterances.output,
+        "utterances": data.utterances.output,
+        "corpus": experiment.corpus.format,
+        "multilabel": corpus.multilabel,
         "noises": [job.output for job in noises],
-        "synthetic": corpus.synthetic or (synthetic and bool(noises)),
+        "synthetic": corpus.synthetic or bool(noises and NOISE_SETS[experiment.noise.format].generate),
         "original": corpus.original,
     }
-    return plan.add("report_view", name, facts, after=[metrics, utterances, *noises])
+    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises])

@@ -1,0 +1,60 @@
+"""CREMA-D (Cao et al., 2014): 91 actors, labelled by what about ten listeners heard or by what was acted."""
+
+import re
+
+import pandas as pd
+
+from serflow.corpora.matching import with_audio, without_repeats
+from serflow.errors import SerflowError
+from serflow.labels import Corpus
+from serflow.settings.data import CorpusSettings
+from serflow.sources.manifest import Manifest, by_stem
+from serflow.sources.tables import read_table
+from serflow.votes import label_by_votes
+
+ACTED = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happiness", "NEU": "neutral", "SAD": "sadness"}
+VOTES = {code[0].lower(): emotion for code, emotion in ACTED.items()}
+VOICE_ONLY = "1"
+
+_NAME = re.compile(rf"^(?P<speaker>\d{{4}})_(?P<sentence>[A-Z]{{3}})_(?P<acted>{'|'.join(ACTED)})_[A-Z]{{2}}$")
+
+
+def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    # Some copies name one file 1040_ITH_SAD_X.
+    audio = by_stem(manifest.files, rename=lambda stem: re.sub("_X$", "_XX", stem))
+    by_votes = settings.labels != "acted"
+    rows = _voted(manifest, settings) if by_votes else pd.DataFrame({"utterance": list(audio), "dropped": None})
+    table = with_audio(rows.astype({"utterance": "str"}), audio)
+    table = table.join(table["utterance"].str.extract(_NAME))
+    acted = table.pop("acted").map(ACTED)
+    table.loc[acted.isna(), "dropped"] = "not a CREMA-D file name"
+    if not by_votes:
+        table["labels"] = acted.dropna().map(lambda emotion: [emotion])
+    return Corpus.of(table, multilabel=by_votes)
+
+
+def _voted(manifest: Manifest, settings: CorpusSettings) -> pd.DataFrame:
+    names = [file.name for file in manifest.files if file.stem.lower() == "tabulatedvotes"]
+    if not names:
+        raise SerflowError(
+            f"{manifest.root} has no tabulatedVotes.csv. Copy it from CREMA-D's processedResults folder, "
+            "or use the acted labels: corpus: {format: cremad, labels: acted}."
+        )
+    rows = without_repeats(pd.concat(_voice_ratings(manifest, name, settings.encoding) for name in names))
+    return rows[["utterance"]].join(label_by_votes(rows[list(VOTES.values())], settings))
+
+
+def _voice_ratings(manifest: Manifest, name: str, encoding: str | None) -> pd.DataFrame:
+    table = read_table(manifest.root / name, ["filename", *VOTES], encoding)
+    if table is None:
+        raise SerflowError(f"{name} lacks the columns fileName, A, D, F, H, N and S. Is it a Git LFS pointer?")
+    # A table saved from pandas or R gains a column of row numbers before the ratings' own.
+    ids = [column for column in table if table[column].str.fullmatch(r"[123]0\d{4}(\.0+)?").all()]
+    if not ids:
+        raise SerflowError(f"{name} lacks its first column, whose numbers (100001, ...) mark the voice-only ratings.")
+    table = table[table[ids[0]].str.startswith(VOICE_ONLY)]
+    counts = table[list(VOTES)].apply(pd.to_numeric, errors="coerce")
+    if len(wrong := table.index[~(counts.ge(0) & counts.mod(1).eq(0)).all(axis=1)]):
+        raise SerflowError(f"{name}, line {wrong[0]}: A, D, F, H, N and S must be counts of votes.")
+    origin = [f"{name}, line {line}" for line in table.index]
+    return counts.rename(columns=VOTES).assign(utterance=table["filename"].str.upper(), origin=origin)

@@ -1,0 +1,31 @@
+"""Log-mel spectrograms and MFCCs. A clip's frames are computed once, and all its windows are slices of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from serflow import spectra
+from serflow.audio import Floats
+from serflow.settings.features import LogMelSettings, MfccSettings
+from serflow.windows import padded
+
+
+class LogMel:
+    def __init__(self, settings: Mapping[str, Any], *, seconds: float, padding: str) -> None:
+        self._settings = LogMelSettings(**settings)
+        self._seconds, self._padding = seconds, padding
+        self.columns = [f"mel_{band}" for band in range(self._settings.n_mels)]
+
+    def __call__(self, samples: Floats) -> Floats:
+        samples = padded(samples, self._seconds, self._padding)
+        frames = spectra.centred_frames(samples, self._settings.frame_length, self._settings.hop_length)
+        return spectra.log_mel(frames[:-1], self._settings)
+
+
+class Mfcc:
+    def __init__(self, settings: Mapping[str, Any], *, seconds: float, padding: str) -> None:
+        checked = MfccSettings(**settings)
+        self._log_mel = LogMel(checked.model_dump(exclude={"n_mfcc"}), seconds=seconds, padding=padding)
+        self.columns = [f"mfcc_{index}" for index in range(checked.n_mfcc)]
+
+    def __call__(self, samples: Floats) -> Floats:
+        return spectra.cepstrum(self._log_mel(samples), len(self.columns))

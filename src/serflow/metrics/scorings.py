@@ -1,0 +1,10 @@
+"""The ways of scoring one model on one test side."""
+
+HEADLINE = "utterance"
+"""Each utterance or mixture once."""
+TUNED = "utterance-tuned"
+"""The same, with a threshold per emotion tuned on validation data."""
+WINDOW = "window"
+"""Each of the windows that the headline averages."""
+SHIFTED_WINDOW = "shifted-window"
+"""The fusion paper's way: each window, with more windows taken from clips of rarer labels."""

@@ -1,0 +1,58 @@
+"""The fusion paper's models (Park et al., 2024, doi:10.3390/app14177604): branches, then one classifier."""
+
+import pkgutil
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from serflow.models.network import Network, Steps
+from serflow.models.spec import ModelSpec
+from serflow.settings.models import FocalSettings, FusionSettings
+
+
+class Fusion(Network):
+    """One branch gets a linear output layer. Several are concatenated into an MLP."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.focal = FocalSettings(**spec.settings["focal"]) if spec.multilabel else None
+        self.features, self.branches = {}, nn.ModuleDict()
+        width = 0
+        for name, branch in spec.settings["branches"].items():
+            self.features[name] = feature = branch["feature"]
+            build = pkgutil.resolve_name(branch["network"])
+            self.branches[name] = built = build(branch["settings"], spec.windows[feature][1], spec.columns[feature])
+            width += built.width
+        self.head = nn.Sequential()
+        if len(self.branches) > 1:
+            settings = FusionSettings(**spec.settings["fusion"])
+            self.head.extend([nn.Linear(width, settings.hidden), nn.GELU(), nn.Dropout(settings.dropout)])
+            width = settings.hidden
+        self.head.append(nn.Linear(width, len(spec.emotions)))
+
+    def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
+        """Logits."""
+        windows = {feature: values.unflatten(0, (len(lengths), -1)) for feature, (values, lengths) in inputs.items()}
+        vectors = [branch(windows[self.features[name]]) for name, branch in self.branches.items()]
+        return self.head(torch.cat(vectors, dim=1))
+
+    def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
+        if self.focal is None:
+            return functional.cross_entropy(scores, targets, reduction="none")
+        return focal_loss(scores, targets, self.focal).mean(dim=1)
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        return scores.sigmoid() if self.focal else scores.softmax(dim=1)
+
+
+def focal_loss(logits: Tensor, targets: Tensor, settings: FocalSettings) -> Tensor:
+    """The paper's Eq. 5, with alpha on the positive term only.
+
+    Powers are taken of logarithms, whose gradient stays finite where a probability rounds to 0 or 1.
+    """
+    log_yes, log_no = functional.logsigmoid(logits), functional.logsigmoid(-logits)
+    positive = settings.alpha * (settings.gamma * log_no).exp() * log_yes
+    negative = (settings.gamma * log_yes).exp() * log_no
+    return -torch.lerp(negative, positive, targets)

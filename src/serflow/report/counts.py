@@ -1,0 +1,36 @@
+"""How many utterances and windows there are of each label."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from serflow.labels import combinations
+from serflow.settings.data import WindowSettings
+from serflow.windows import balancing_shifts, shifted_windows, training_windows
+
+
+def count_kept(utterances: pd.DataFrame) -> str:
+    dropped = "".join(f"; {count} {reason}" for reason, count in utterances["dropped"].value_counts().items())
+    return f"{utterances['dropped'].isna().sum()} of {len(utterances)} utterances kept{dropped}."
+
+
+def count_labels(utterances: pd.DataFrame) -> pd.DataFrame:
+    """For each combination of labels, the utterances before and after screening."""
+    labelled = utterances[utterances["screened"]]
+    usable = labelled["dropped"].isna().groupby(combinations(labelled["labels"]).rename("label"))
+    counts = pd.DataFrame({"labelled": usable.size(), "after screening": usable.sum()})
+    return counts.sort_values("labelled", ascending=False, kind="stable").reset_index()
+
+
+def count_windows(sides: Mapping[str, pd.DataFrame], settings: WindowSettings) -> pd.DataFrame:
+    """For each role and label, the clips and their windows after shifting. The first side is the training one."""
+    training = next(iter(sides.values()))
+    shifts, tables = balancing_shifts(training, settings), []
+    for role, clips in sides.items():
+        windows = (
+            training_windows(clips, settings, seed=0) if clips is training else shifted_windows(clips, shifts, settings)
+        )
+        labels = combinations(clips["labels"]).rename("label")
+        counts = pd.DataFrame({"clips": labels.value_counts(), "windows": labels.iloc[windows["row"]].value_counts()})
+        tables.append(counts.assign(shift=(counts.index.map(shifts) * settings.step).round(6), role=role).reset_index())
+    return pd.concat(tables)[["role", "label", "shift", "clips", "windows"]]

@@ -1,0 +1,42 @@
+"""A run's test figures and confusion plots, as MLflow shows them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from serflow.metrics.headline import headline_rows
+from serflow.metrics.scorings import HEADLINE
+from serflow.metrics.tidy import UNKNOWN, tabulate
+from serflow.tracking.plots import plot_confusion
+from serflow.workflow.evaluations import read_overlaps, read_predictions
+
+_CELLS = {"tp": "true: yes", "fn": "missed", "fp": "false alarm", "tn": "true: no"}
+
+
+def figures_of(paths: Sequence[Path], multilabel: bool) -> pd.DataFrame:
+    """The headline rows for these evaluations, over all clips."""
+    rows = headline_rows(tabulate(read_predictions(paths), read_overlaps(paths), multilabel=multilabel))
+    return rows[rows["subset"] == "all"]
+
+
+def as_metrics(figures: pd.DataFrame) -> tuple[dict[str, float], dict[str, str]]:
+    """Metrics such as `test/uar` and `test_clean/recall/anger`, and tags for the figures that are unknown."""
+    metrics, tags = {}, {}
+    for row in figures[figures["predicted"] == ""].itertuples():
+        if pd.isna(row.value):
+            tags[f"serflow.{row.metric}"] = UNKNOWN
+        elif row.scoring == HEADLINE or not row.emotion:
+            tested = row.test_condition != row.condition and row.test_condition
+            group = "_".join(filter(None, ["test", tested, row.scoring != HEADLINE and row.scoring]))
+            metrics["/".join(filter(None, [group, row.metric, row.emotion]))] = row.value
+    return metrics, tags
+
+
+def plot_confusions(figures: pd.DataFrame, multilabel: bool, title: str, folder: Path) -> None:
+    cells = figures[(figures["metric"] == "confusion") & (figures["scoring"] == HEADLINE)]
+    for tested, rows in cells.groupby("test_condition"):
+        counts = rows.pivot(index="emotion", columns="predicted", values="value")
+        counts = counts[list(_CELLS)].rename(columns=_CELLS) if multilabel else counts
+        axes = ("answer", "emotion") if multilabel else ("predicted", "true")
+        plot_confusion(counts, f"{title}\ntested {tested}", axes, folder / f"confusion-{tested}.png")

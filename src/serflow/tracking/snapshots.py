@@ -1,0 +1,58 @@
+"""What the folders of an experiment's runs and trials hold at one moment."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from serflow.files import read_json
+from serflow.tracking.ledger import Entry
+from serflow.workflow.status import FAILED, read_status
+
+
+class Snapshot(NamedTuple):
+    entry: Entry
+    level: str
+    status: dict[str, Any]
+    history: list[dict[str, float]]
+    summary: dict[str, Any]
+    predictions: Path | None
+
+
+def begun(results: Path, ledger: dict[str, Entry]) -> dict[str, Snapshot]:
+    """By a key that stays the same from one invocation to the next."""
+    found = {}
+    for key, entry in ledger.items():
+        found[key] = _look(results, entry, "training")
+        found |= {trial["training"]: _look(results, trial, "trial") for trial in _trials(results, entry)}
+    return {key: seen for key, seen in found.items() if seen}
+
+
+def _trials(results: Path, entry: Entry) -> Iterator[Entry]:
+    for choice in (results / entry["trials"]).glob("*/choice.json") if entry["trials"] else ():
+        chosen = {f"chosen.{name}": str(value) for name, value in read_json(choice).items()}
+        yield {
+            **entry,
+            "name": f"{entry['name']} {choice.parent.name.replace('-', ' ')}",
+            "training": str(choice.relative_to(results).with_name("training.json")),
+            "evaluation": None,
+            "params": entry["params"] | chosen,
+        }
+
+
+def _look(results: Path, entry: Entry, level: str) -> Snapshot | None:
+    summary = results / entry["training"]
+    if not (status := read_status(summary.parent)):
+        return None
+    predictions = results / entry["evaluation"] if entry["evaluation"] else None
+    evaluation = predictions and read_status(predictions.parent)
+    if evaluation and evaluation["state"] == FAILED:
+        status |= {"state": FAILED, "error": f"in the evaluation: {evaluation['error']}"}
+    history = summary.with_name("history.json")
+    return Snapshot(
+        entry,
+        level,
+        status,
+        read_json(history) if history.exists() else [],
+        read_json(summary) if summary.exists() else {},
+        predictions if predictions and predictions.exists() else None,
+    )

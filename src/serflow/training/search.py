@@ -1,0 +1,45 @@
+"""The fusion paper's hyperparameter search, with Optuna."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+from serflow.files import read_json, write_json
+from serflow.seeding import seed_for
+from serflow.settings.models import SearchSettings
+
+Choice = dict[str, Any]
+RANDOM_TRIALS = 5
+
+
+def search(
+    settings: SearchSettings, attempt: Callable[[Choice, Path], float], folder: Path, *, seed: int, focal: bool
+) -> Choice:
+    """The choice for which `attempt`, given a folder of its own, returns the highest validation score.
+
+    Finished trials are replayed from their folders, so a resumed or lengthened search equals an unbroken one.
+    """
+    space: dict[str, BaseDistribution] = {
+        "learning_rate": FloatDistribution(*settings.learning_rate, log=True),
+        "epochs": IntDistribution(*settings.epochs),
+        "batch_size": IntDistribution(*settings.batch_size, log=True),
+        "patience": IntDistribution(*settings.patience),
+    }
+    if focal:
+        space["gamma"] = FloatDistribution(*settings.gamma)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(direction="maximize")
+    for number in range(1, settings.trials + 1):
+        study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed_for(seed, number) % 2**32)
+        own = folder / f"trial-{number}"
+        if (own / "choice.json").exists():
+            study.enqueue_trial(read_json(own / "choice.json"))
+        trial = study.ask(space)
+        if not (own / "score.json").exists():
+            write_json(own / "choice.json", trial.params)
+            write_json(own / "score.json", attempt(trial.params, own))
+        study.tell(trial, read_json(own / "score.json"))
+    return study.best_params

@@ -1,0 +1,39 @@
+"""Which folds an experiment asks for, checked against what its corpus allows."""
+
+import itertools
+from collections.abc import Iterator
+
+from serflow.errors import SerflowError
+from serflow.settings.config import Experiment
+from serflow.splits.folds import Fold, count_folds
+from serflow.workflow.sources import LabelledCorpus
+
+
+def select_folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fold]:
+    speakers, sizes = corpus.speakers, {**corpus.units, "clip": corpus.size}
+    units = experiment.unit or ["speaker" if speakers else "utterance"]
+    if unknown := [unit for unit in units if unit not in sizes]:
+        raise SerflowError(f"This corpus does not give the unit {unknown[0]!r}. Choose from {', '.join(sizes)}.")
+    if fixed := experiment.splitting.test_speakers:
+        if units != ["speaker"]:
+            raise SerflowError("splitting.test_speakers needs unit: speaker.")
+        if absent := [speaker for speaker in fixed if speaker not in speakers]:
+            raise SerflowError(
+                f"splitting.test_speakers names {', '.join(absent)}, and the corpus has {', '.join(speakers)}. "
+                "Quote names such as '03'."
+            )
+
+    most = 0
+    for division in experiment.divisions:
+        # Leaving out each clip or utterance in turn would be thousands of trainings.
+        suitable = [unit for unit in units if division != "loso" or unit not in ("clip", "utterance")]
+        if not suitable:
+            raise SerflowError(f"loso leaves out speakers, so it cannot have the unit {units[0]}.")
+        for unit, seed in itertools.product(suitable, experiment.seeds):
+            count = count_folds(division, unit, sizes[unit], experiment.splitting)
+            most = max(most, count)
+            for number in range(1, count + 1):
+                if not experiment.folds or number in experiment.folds:
+                    yield Fold(division, unit, seed, number, experiment.splitting)
+    if max(experiment.folds or [1]) > most:
+        raise SerflowError(f"folds names {max(experiment.folds or [])}, but they are numbered from 1 to {most}.")

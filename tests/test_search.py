@@ -1,0 +1,38 @@
+import pytest
+
+from serflow.settings.models import SearchSettings
+from serflow.training.search import search
+
+
+def searched(folder, trials, fail_at=None):
+    tried = []
+
+    def attempt(choice, own):
+        if len(tried) == fail_at:
+            raise KeyboardInterrupt
+        tried.append(choice)
+        return -abs(choice["gamma"] - 1)
+
+    return search(SearchSettings(trials=trials), attempt, folder, seed=0, focal=True), tried
+
+
+def test_a_search_stays_in_the_papers_ranges_and_returns_its_best(tmp_path):
+    best, tried = searched(tmp_path, 9)
+    assert best == min(tried, key=lambda choice: abs(choice["gamma"] - 1))
+    ranges = {
+        "learning_rate": (5e-4, 1e-3),
+        "epochs": (50, 150),
+        "batch_size": (32, 256),
+        "patience": (5, 8),
+        "gamma": (0.5, 2.5),
+    }
+    assert all(low <= choice[name] <= high for choice in tried for name, (low, high) in ranges.items())
+    assert len({choice["gamma"] for choice in tried}) == 9
+
+
+def test_an_interrupted_and_lengthened_search_equals_an_unbroken_one(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        searched(tmp_path / "broken", 7, fail_at=6)
+    best, tried = searched(tmp_path / "broken", 9)
+    unbroken_best, unbroken = searched(tmp_path / "unbroken", 9)
+    assert (best, tried) == (unbroken_best, unbroken[6:])
