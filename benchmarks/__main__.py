@@ -3,7 +3,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["capsnet", "frames", "rerun"]
+BENCHMARKS = ["capsnet", "frames", "fusion", "windows", "memory", "rerun"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

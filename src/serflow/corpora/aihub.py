@@ -10,7 +10,7 @@ from serflow.sources.manifest import Manifest, by_stem
 from serflow.sources.tables import TABLE_SUFFIXES, read_table
 from serflow.votes import label_by_votes
 
-ID, TEXT, AGE, SEX = "wav_id", "발화문", "나이", "성별"
+ID, TEXT, AGE, SEX = "wavid", "발화문", "나이", "성별"
 JUDGES = [f"{judge}번감정" for judge in range(1, 6)]
 EMOTIONS = ["anger", "disgust", "fear", "happiness", "neutral", "sadness", "surprise"]
 SPELLINGS = {"angry": "anger", "sad": "sadness"}
@@ -30,7 +30,7 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     }
     releases = [_release(name, table) for name, table in tables.items() if table is not None]
     if not releases:
-        raise SerflowError(f"{manifest.root} has no CSV file with the column {ID}. Put AI-Hub's tables there.")
+        raise SerflowError(f"{manifest.root} has no CSV file with the column wav_id. Put AI-Hub's tables there.")
     rows = without_repeats(pd.concat(releases))
     votes = pd.DataFrame({emotion: rows[JUDGES].eq(emotion).sum(axis=1) for emotion in EMOTIONS})
     rows = rows.drop(columns=JUDGES).join(label_by_votes(votes, settings, ignored=IGNORED, excluded=EXCLUDED))
@@ -48,7 +48,7 @@ def _release(name: str, table: pd.DataFrame) -> pd.DataFrame:
         (line, judge), vote = wrong.index[0], wrong.iloc[0]
         raise SerflowError(f"{name}, line {line}: {judge} is {vote!r}, not one of {', '.join(EMOTIONS)}.")
     if len(unnamed := table.index[table[ID] == ""]):
-        raise SerflowError(f"{name}, line {unnamed[0]}: {ID} is empty.")
+        raise SerflowError(f"{name}, line {unnamed[0]}: wav_id is empty.")
     age, sex = table[AGE].str.replace(r"[.,]0+$", "", regex=True), table[SEX].str.lower()
     return votes.assign(
         utterance=table[ID].str.removesuffix(".wav"),

@@ -48,13 +48,14 @@ def _voice_ratings(manifest: Manifest, name: str, encoding: str | None) -> pd.Da
     table = read_table(manifest.root / name, ["filename", *VOTES], encoding)
     if table is None:
         raise SerflowError(f"{name} lacks the columns fileName, A, D, F, H, N and S. Is it a Git LFS pointer?")
+    counts = table[list(VOTES)].apply(pd.to_numeric, errors="coerce").astype(float)
+    valid = (counts.ge(0) & counts.mod(1).eq(0)).all(axis=1) & table["filename"].ne("")
+    if not valid.all():
+        raise SerflowError(f"{name}, line {valid.idxmin()}: expected a fileName and counts of votes in A to S.")
     # A table saved from pandas or R gains a column of row numbers before the ratings' own.
-    ids = [column for column in table if table[column].str.fullmatch(r"[123]0\d{4}(\.0+)?").all()]
+    ids = [column for column in table if table[column].str.fullmatch(r"[123]0\d\D?\d{3}([.,]0+)?").all()]
     if not ids:
         raise SerflowError(f"{name} lacks its first column, whose numbers (100001, ...) mark the voice-only ratings.")
-    table = table[table[ids[0]].str.startswith(VOICE_ONLY)]
-    counts = table[list(VOTES)].apply(pd.to_numeric, errors="coerce")
-    if len(wrong := table.index[~(counts.ge(0) & counts.mod(1).eq(0)).all(axis=1)]):
-        raise SerflowError(f"{name}, line {wrong[0]}: A, D, F, H, N and S must be counts of votes.")
     origin = [f"{name}, line {line}" for line in table.index]
-    return counts.rename(columns=VOTES).assign(utterance=table["filename"].str.upper(), origin=origin)
+    ratings = counts.rename(columns=VOTES).assign(utterance=table["filename"].str.upper(), origin=origin)
+    return ratings[table[ids[0]].str.startswith(VOICE_ONLY)]

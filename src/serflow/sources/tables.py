@@ -18,8 +18,8 @@ HEADER_WITHIN_LINES = 20
 
 
 def column_key(name: str) -> str:
-    """A header without its letter case and spaces."""
-    return "".join(unicodedata.normalize("NFC", name).lower().split())
+    """A header without its letter case, spaces and underscores."""
+    return "".join(unicodedata.normalize("NFC", name).lower().replace("_", "").split())
 
 
 def read_table(path: Path, required: Collection[str], encoding: str | None = None) -> pd.DataFrame | None:

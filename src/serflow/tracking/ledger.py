@@ -33,7 +33,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
         model, condition = args["identity"]["model"], args["identity"]["condition"]
         division = f"{fold['division']} by {fold['unit']}"
         # Runs share a parent only if they could be folds of one evaluation.
-        searched = search and search.args["search"]
+        searched = search.args["search"] if search else {}
         recipe = digest(
             [args[key] for key in ("model", "training", "windows", "utterances")], searched, training.context["code"]
         )

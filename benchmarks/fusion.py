@@ -1,0 +1,74 @@
+"""Training the triple fusion, against plain float32 PyTorch. The values are random: they do not affect the time."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import torch
+
+from benchmarks.plain_fusion import PlainFusion, focal_loss
+from benchmarks.timing import isolated, median_seconds, row
+from serflow.devices import prepare_device
+from serflow.features.tables import write_features
+from serflow.models.recogniser import Recogniser
+from serflow.models.spec import ModelSpec
+from serflow.settings.config import Experiment
+from serflow.settings.models import TrainingSettings
+from serflow.training.examples import Examples
+from serflow.training.loop import train_epoch
+from serflow.workflow.model_specs import describe_model
+
+SHAPES = {"log_mel": (300, 100), "mfcc": (300, 40), "voice": (1, 22)}
+EMOTIONS = list("abcde")
+BATCH = 64
+
+
+def spec_of(model, vit):
+    experiment, corpus = (
+        Experiment(corpus="aihub", networks={"vit": vit}),
+        SimpleNamespace(emotions=EMOTIONS, multilabel=True),
+    )
+    described = describe_model(model, experiment, corpus)
+    return ModelSpec(**described, columns={name: SHAPES[name][1] for name in described["windows"]})
+
+
+def ours(scratch, count, vit):
+    rng = np.random.default_rng(0)
+    clips = pd.DataFrame({"clip": map(str, range(count)), "labels": rng.choice(EMOTIONS, (count, 1)).tolist()})
+    for name, shape in SHAPES.items():
+        rows = ((clip, rng.standard_normal(shape, np.float32)) for clip in clips["clip"])
+        write_features(scratch / name, list(map(str, range(shape[1]))), rows)
+    shards, device = {name: [scratch / name] for name in SHAPES}, prepare_device("auto", torch.get_num_threads())
+    examples, model = Examples(clips, shards, EMOTIONS, device), Recogniser(spec_of("vit+cnn-lstm+dnn", vit)).to(device)
+    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    settings = TrainingSettings(batch_size=BATCH, min_epoch_examples=1)
+    return median_seconds(lambda: train_epoch(model, optimizer, examples, settings, epoch=1, rate=1e-4, seed=0))
+
+
+def plain(count, vit):
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    features = [torch.randn(count, *shape, device=device) for shape in SHAPES.values()]
+    targets, model = (torch.rand(count, 5, device=device) < 0.2).float(), PlainFusion(**vit).to(device)
+    optimizer = torch.optim.Adam(model.parameters(), 1e-5)
+
+    def epoch():
+        for batch in torch.randperm(count).split(BATCH):
+            loss = focal_loss(model(*(values[batch] for values in features)), targets[batch])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    return median_seconds(epoch, repeats=1)
+
+
+def compare(data, scratch):
+    for count, vit in [
+        (128, {"width": 1000, "layers": 6, "heads": 8}),
+        (1024, {"width": 128, "layers": 3, "heads": 4}),
+    ]:
+        yield row(
+            f"triple fusion epoch, ViT width {vit['width']}, {count:,} windows, 2 threads",
+            isolated(ours, scratch, count, vit, threads=2),
+            isolated(plain, count, vit, threads=2),
+        )

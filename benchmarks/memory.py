@@ -1,0 +1,54 @@
+"""Peak memory and waiting for data while training on feature tables too large to hold."""
+
+import resource
+import time
+
+import numpy as np
+import pandas as pd
+import torch
+
+from benchmarks.fusion import BATCH, EMOTIONS, spec_of
+from benchmarks.timing import isolated
+from serflow.devices import prepare_device
+from serflow.features.tables import write_features
+from serflow.models.recogniser import Recogniser
+from serflow.settings.models import TrainingSettings
+from serflow.training.examples import Examples
+from serflow.training.loop import train_epoch
+
+SHAPES = {"log_mel": (550, 100), "mfcc": (550, 40), "voice": (26, 22)}
+"""Of a recording of 5.5 s."""
+RECORDINGS = 32_000
+"""As many as AI-Hub has after screening."""
+
+
+def measure(scratch, name, windows):
+    rng, spec = np.random.default_rng(0), spec_of(name, {})
+    clips = pd.DataFrame(
+        {"clip": map(str, range(RECORDINGS)), "labels": rng.choice(EMOTIONS, (RECORDINGS, 1)).tolist()}
+    )
+    selection = pd.DataFrame(
+        {"row": rng.integers(RECORDINGS, size=windows), "position": rng.integers(26, size=windows)}
+    )
+    shards = {feature: [scratch / feature] for feature in spec.columns}
+    examples = Examples(clips, shards, EMOTIONS, prepare_device("cpu", 2)).windows(selection, spec)
+    model, settings = Recogniser(spec), TrainingSettings(batch_size=BATCH, min_epoch_examples=1)
+    optimizer, start = torch.optim.Adam(model.parameters(), fused=True), time.perf_counter()
+    # The training loop keeps its best weights beside the current ones.
+    best = [weights.detach().clone() for weights in model.parameters()]
+    train_epoch(model, optimizer, examples, settings, epoch=1, rate=1e-4, seed=0)
+    del best
+    waited = examples.seconds_reading / (time.perf_counter() - start)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, waited
+
+
+def compare(data, scratch):
+    for feature, shape in SHAPES.items():
+        values = np.random.default_rng(0).standard_normal(shape, np.float32)
+        write_features(
+            scratch / feature, list(map(str, range(shape[1]))), ((str(n), values) for n in range(RECORDINGS))
+        )
+    for name, windows in {"vit+cnn-lstm+dnn": 384, "cnn-lstm": 20_000, "dnn": 100_000}.items():
+        peak, waited = isolated(measure, scratch, name, windows, threads=2)
+        work = f"{name}, {windows:,} windows drawn from {RECORDINGS:,} recordings"
+        yield f"| {work} | {peak:.1f} GiB, {waited:.1%} waiting | | |"
