@@ -7,6 +7,7 @@ from snakemake.settings.enums import RerunTrigger
 from snakemake.settings.types import DeploymentMethod
 
 from serflow.errors import SerflowError
+from serflow.workflow.digests import PACKAGE
 from serflow.workflow.plan import OUTPUTS, VIEWS
 from serflow.workflow.session import Session
 
@@ -70,8 +71,11 @@ def inputs_of(stage):
 
 
 def command_of(stage):
-    python = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
-    return lambda wildcards: [python, str(session.plan.script(stage))]
+    python = [sys.executable]
+    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+        # The environment holds the dependencies, and the library is the one that planned the job.
+        python = ["env", f"PYTHONPATH={PACKAGE.parent}", "python"]
+    return lambda wildcards: [*python, str(session.plan.script(stage))]
 
 
 def threads_of(stage):

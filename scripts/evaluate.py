@@ -19,7 +19,7 @@ from serflow.workflow.status import working_in
 
 
 def main(job: Job) -> None:
-    with working_in(job.target.parent):
+    with working_in(job.target.parent, job.context["version"]):
         evaluate(job)
 
 

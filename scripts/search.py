@@ -18,7 +18,7 @@ def main(job: Job) -> None:
     task = task_of(model["multilabel"])
 
     def attempt(choice: Choice, folder: Path) -> float:
-        with working_in(folder):
+        with working_in(folder, job.context["version"]):
             fitted, summary = side.fit(folder, choice)
             probabilities = Predictor(fitted, side.windows).clip_probabilities(clips, examples)
             score = float(task.overall(examples.truth, decide(probabilities, threshold))[task.MAIN])

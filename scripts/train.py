@@ -8,7 +8,7 @@ from serflow.workflow.status import working_in
 
 def main(job: Job) -> None:
     folder = job.target.parent
-    with working_in(folder):
+    with working_in(folder, job.context["version"]):
         # Snakemake deletes the output of a job that it did not see end. The trained model is kept all the same.
         if not (folder / WEIGHTS).exists():
             choice = read_json(job.results / job.args["choice"]) if "choice" in job.args else {}

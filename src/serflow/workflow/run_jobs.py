@@ -14,6 +14,7 @@ from serflow.workflow.fold_selection import select_folds
 from serflow.workflow.job import Job
 from serflow.workflow.model_specs import code_of, describe_model, features_of
 from serflow.workflow.plan import Plan
+from serflow.workflow.version import code_version
 
 
 class Run(NamedTuple):
@@ -48,7 +49,7 @@ def _run(
     add = functools.partial(
         plan.add,
         name=f"{model}-{condition}-{fold.division}-{fold.unit}-seed{fold.seed}-fold{fold.number}",
-        context={"device": device, "code": plan.code_of("train", *code_of(model))},
+        context={"device": device, "version": code_version(), "code": plan.code_of("train", *code_of(model))},
         threads=experiment.training.threads,
     )
 

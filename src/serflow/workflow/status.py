@@ -1,9 +1,6 @@
 """Whether the work in a run's folder is going on, finished or failed."""
 
-import importlib.metadata
 import platform
-import shutil
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,13 +15,13 @@ RUNNING, FINISHED, FAILED = "RUNNING", "FINISHED", "FAILED"
 
 
 @contextmanager
-def working_in(folder: Path) -> Iterator[None]:
+def working_in(folder: Path, version: str) -> Iterator[None]:
     """Hold the folder against other processes, and keep its status.json true."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "status.json"
     with FileLock(folder / ".lock"):
         started = read_json(path)["started"] if path.exists() else time.time()
-        status = {"state": RUNNING, "started": started, "host": platform.node(), "version": code_version()}
+        status = {"state": RUNNING, "started": started, "host": platform.node(), "version": version}
         write_json(path, status)
         try:
             yield
@@ -49,15 +46,3 @@ def read_status(folder: Path) -> dict[str, Any] | None:
         return status
     # A killed process writes nothing, but its lock is freed.
     return {**status, "state": FAILED, "error": "killed"} if status["state"] == RUNNING else status
-
-
-def code_version() -> str:
-    """The release, and the commit when serflow runs from its own checkout."""
-    version = f"serflow {importlib.metadata.version('serflow')}"
-    checkout = Path(__file__).parents[3]
-    if (checkout / ".git").exists() and shutil.which("git"):
-        described = subprocess.run(
-            ["git", "describe", "--always", "--dirty"], cwd=checkout, capture_output=True, text=True
-        )
-        version += f" {described.stdout}".rstrip()
-    return version
