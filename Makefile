@@ -6,7 +6,7 @@ BIN := .venv/bin
 .PHONY: run setup test lint ui bench
 
 run: setup
-	$(BIN)/snakemake --cores $(CORES) --config results="$(RESULTS)" $(ARGS)
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 setup: .venv/.installed
 

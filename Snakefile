@@ -22,7 +22,7 @@ rule all:
     """Every stage. rules/targets.smk has a target for each."""
     default_target: True
     input:
-        outputs(*VIEWS, "mlflow_sync"),
+        outputs(*VIEWS),
 
 
 onstart:

@@ -7,8 +7,8 @@ results: results
 experiments:
   # Generated speech in generated noise, with a small network. Needs no download.
   demo:
-    corpus: synthetic-emodb
-    noise: synthetic
+    corpus: {format: synthetic-emodb}
+    noise: {format: synthetic}
     conditions: [multi]
     divisions: [eird, edrd, eicv, edcv]
     networks: {a-capsnet: {channels: 32}}
@@ -16,7 +16,7 @@ experiments:
 
   # Generated Korean speech and votes in AI-Hub's layout, with small fusion models.
   demo-fusion:
-    corpus: synthetic-aihub
+    corpus: {format: synthetic-aihub}
     screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 1}
     divisions: [holdout]
     unit: age_sex
@@ -30,21 +30,21 @@ experiments:
 
   # Real speech in real noise, tested on unseen speakers.
   emodb-quick:
-    corpus: emodb
+    corpus: {format: emodb}
     conditions: [10]
     divisions: [edcv]
     training: {epochs: 8, batch_size: 64}
 
   # The A-CapsNet paper's 120 trainings (unit clip), and the same on unseen speakers.
   emodb-capsnet:
-    corpus: emodb
+    corpus: {format: emodb}
     conditions: [-10, -5, 0, 5, 10, multi]
     divisions: [eird, edrd, eicv, edcv]
     unit: [clip, speaker]
 
   # Does training in noise help? Shares its multi trainings with emodb-capsnet.
   emodb-augmentation:
-    corpus: emodb
+    corpus: {format: emodb}
     conditions: [clean, multi]
     test_conditions: [clean, -10, -5, 0, 5, 10]
     divisions: [edcv]
@@ -52,7 +52,7 @@ experiments:
   # The fusion paper at its own sizes; meant for a GPU. The division by age and sex is the headline, and the
   # division by utterance is the paper's. Add `search: true` for its hyperparameter search.
   aihub-fusion:
-    corpus: aihub
+    corpus: {format: aihub}
     screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 3}
     divisions: [holdout]
     unit: [age_sex, utterance]
@@ -62,7 +62,7 @@ experiments:
 
   # The same models on CREMA-D's voice-only votes and unseen actors, sized for a CPU.
   cremad-fusion:
-    corpus: cremad
+    corpus: {format: cremad}
     screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 0.5}
     divisions: [holdout]
     splitting: {validation_share: 0.25}

@@ -64,7 +64,9 @@ def inputs_of(stage):
         if not job.done:
             return {"job": str(job.description), "needed": list(map(str, needed))}
         # A finished job is never repeated because an input is newer, or was deleted to free space.
-        present = [ancient(str(path)) for path in needed if path.exists()]
+        asked = workflow.dag_settings
+        forced = asked.forceall or asked.forcetargets or asked.forcerun
+        present = [ancient(str(path)) for path in needed if forced or path.exists()]
         return {"job": ancient(str(job.description)), "needed": present}
 
     return inputs

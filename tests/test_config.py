@@ -1,5 +1,6 @@
 import pytest
 import yaml
+from snakemake.utils import update_config
 from workflows import CHECKOUT
 
 from serflow.conditions import canonical, levels
@@ -52,3 +53,14 @@ def test_a_level_has_one_name(spelling):
 def test_pooled_conditions():
     assert levels(canonical("multi + clean"), [-5, 0]) == ["clean", "snr-5", "snr0"]
     assert levels(canonical("-5+5"), [0]) == ["snr-5", "snr5"]
+
+
+def test_overriding_one_key_of_a_shipped_corpus_or_noise_keeps_the_rest():
+    config = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
+    shipped = check_config(config).experiments
+    update_config(config, {"experiments": {name: {"corpus": {"path": "x"}, "noise": {"seed": 1}} for name in shipped}})
+    for name, experiment in check_config(config).experiments.items():
+        assert (experiment.corpus.format, experiment.noise.format) == (
+            shipped[name].corpus.format,
+            shipped[name].noise.format,
+        )

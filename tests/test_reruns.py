@@ -15,7 +15,7 @@ from serflow.errors import SerflowError
 from serflow.workflow.plan import STORED
 from serflow.workflow.session import Session
 
-STAGES = set(STORED) - {"mlflow_sync", "search"}
+STAGES = set(STORED) - {"search"}
 FROM_FEATURES = {"features", "train", "evaluate"}
 
 
@@ -37,6 +37,7 @@ def stages(jobs):
         ({"noise": {"snrs": [0]}}, set()),
         ({"features": {"frames": {"pre_emphasis": 0.9}}}, FROM_FEATURES),
         ({"splitting": {"validation_share": 0.3}}, {"train", "evaluate"}),
+        ({"splitting": {"test_share": 0.3}}, set()),
         ({"seeds": [1]}, {"train", "evaluate"}),
         ({"networks": {"a-capsnet": {"channels": 9}}}, {"train", "evaluate"}),
         ({"training": {"epochs": 3, "min_epoch_examples": 1}}, {"train", "evaluate"}),
@@ -54,6 +55,11 @@ def stages(jobs):
 )
 def test_a_setting_reruns_what_depends_on_it(tmp_path, data, change, rerun):
     assert stages(planned(configured(tmp_path, data, **change)) - planned(configured(tmp_path, data))) == rerun
+
+
+def test_settings_that_a_search_chooses_do_not_repeat_it(tmp_path, data):
+    other = {"training": {"epochs": 9, "min_epoch_examples": 1, "learning_rate": 0.1}}
+    assert planned(configured(tmp_path, data, search=True)) == planned(configured(tmp_path, data, search=True, **other))
 
 
 def test_widening_keeps_every_job(tmp_path, data):
@@ -97,6 +103,7 @@ def test_code_reruns_what_depends_on_it(tmp_path, data):
         ("src/serflow/models/__init__.py", "X = 1", set()),
         ("src/serflow/models/vit.py", "X = 1", set()),
         ("src/serflow/features/voice.py", "X = 1", set()),
+        ("src/serflow/splits/divisions.py", "X = 1", {"metrics_view"}),
         ("src/serflow/clips.py", "X = 1", {"clips", *FROM_FEATURES}),
         ("src/serflow/features/frames.py", "X = 1", FROM_FEATURES),
         ("src/serflow/models/capsnet.py", "X = 1", {"train", "evaluate"}),

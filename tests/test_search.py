@@ -1,6 +1,8 @@
 import pytest
 
+from serflow.files import read_json
 from serflow.settings.models import SearchSettings
+from serflow.training.loop import DivergedError
 from serflow.training.search import search
 
 
@@ -36,3 +38,13 @@ def test_an_interrupted_and_lengthened_search_equals_an_unbroken_one(tmp_path):
     best, tried = searched(tmp_path / "broken", 9)
     unbroken_best, unbroken = searched(tmp_path / "unbroken", 9)
     assert (best, tried) == (unbroken_best, unbroken[6:])
+
+
+def test_a_diverged_trial_does_not_end_the_search(tmp_path):
+    def attempt(choice, own):
+        if own.name != "trial-2":
+            raise DivergedError
+        return 0.0
+
+    best = search(SearchSettings(trials=3), attempt, tmp_path, seed=0, focal=False)
+    assert best == read_json(tmp_path / "trial-2" / "choice.json")

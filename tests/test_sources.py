@@ -58,6 +58,14 @@ def test_emodb_names_give_the_labels(tmp_path):
     assert table.dropped.dropna().to_dict() == {"notes": "not an EMODB file name"}
 
 
+def test_an_ignored_acted_emotion_is_dropped(tmp_path):
+    touch(tmp_path, "03a01Wa.wav", "03a01La.wav")
+    table = emodb.read(scan(tmp_path), CorpusSettings(format="emodb", ignored="boredom")).table
+    assert table.dropped.fillna("kept").tolist() == ["ignored emotion", "kept"]
+    with pytest.raises(SerflowError, match="acted, not voted"):
+        emodb.read(scan(tmp_path), CorpusSettings(format="emodb", agreement=0.6))
+
+
 def test_the_extra_files_of_emodb_2_are_refused(tmp_path):
     touch(tmp_path, *(f"{number // 10:02}a0{number % 10}Wa.wav" for number in range(816)))
     with pytest.raises(SerflowError, match=r"816 utterances.*version 1\.3\.0"):

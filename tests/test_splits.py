@@ -25,7 +25,7 @@ def corpus(sizes, seed=0):
 def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **settings):
     mixed = utterances[["utterance"]].merge(pd.DataFrame({"noise": ["a", "b", "c"]}), how="cross")
     clips = {level: mixed.assign(clip=mixed.utterance + mixed.noise + level, snr=0, bandwidth=0) for level in levels}
-    fold = Fold(division, unit, seed, number, SplittingSettings(**settings))
+    fold = Fold(DIVISIONS[division], unit, seed, number, SplittingSettings(**settings))
     return Divider(utterances, clips, fold).select(levels, *ROLES)
 
 
@@ -38,7 +38,7 @@ def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **setting
 def test_nothing_crosses_a_division_whose_unit_forbids_it(sizes, division, unit, seed):
     unit = "speaker" if division == "loso" else unit
     utterances = corpus(sizes, seed)
-    count = count_folds(division, unit, len(sizes), SplittingSettings())
+    count = count_folds(DIVISIONS[division], unit, len(sizes), SplittingSettings())
     folds = [divided(utterances, division, unit, number + 1, seed) for number in range(count)]
     for fold in folds:
         assert set(fold.role) == set(ROLES)

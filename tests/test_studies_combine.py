@@ -85,3 +85,20 @@ def test_the_best_trial_is_trained_and_all_are_in_mlflow(results):
     assert run.data.metrics["validation_loss"] == best.data.metrics["validation_loss"]
     settings = json.loads((results / run.data.tags["serflow.folder"] / "settings.json").read_text())
     assert settings["model"]["settings"]["focal"]["gamma"] == float(best.data.params["chosen.gamma"])
+
+
+def test_mlflow_follows_the_threshold_there_and_back(results):
+    config = json.loads((results.parent / "mine.json").read_text()) | {"run": "votes"}
+    config["experiments"]["votes"]["models"] = "vit+dnn"
+    found = []
+    for threshold in (0.45, 0.99, 0.45):
+        config["experiments"]["votes"]["threshold"] = threshold
+        assert "train_model" not in snakemake(results.parent, config, "mlflow")
+        runs = [run for level in ("training", "division") for run in tracked_runs(results, level, "votes")[1]]
+        (figure,) = {
+            (run.data.tags["serflow.threshold"], run.data.metrics["test/macro_f1"])
+            for run in runs
+            if run.data.params["model"] == "vit+dnn"
+        }
+        found.append(figure)
+    assert found[0] == found[2] != found[1] == ("0.99", 0)

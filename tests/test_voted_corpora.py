@@ -70,7 +70,7 @@ def test_aihub_rules_and_unmatched_rows(tmp_path):
     [
         {"5차년도_2차_19374.csv": table_text(VOTES).lower().encode()},
         {unicodedata.normalize("NFD", "라벨/4차_14606.CSV"): table_text(VOTES).encode("utf-8-sig")},
-        {"a.txt": table_text(VOTES, "\t").encode("utf-16")},
+        {"a.tsv": table_text(VOTES, "\t").encode("utf-16"), "README.txt": b"\xff\x00\x81"},
         {"a.csv": ("감정 분류;;\n\n" + table_text(VOTES, ";") + ";;;\n").encode("cp949")},
         {"a.csv": table_text(VOTES).encode("cp949"), "a copy.csv": table_text(VOTES).encode(), "x.csv": b"x,y\n1,2"},
         {f"{name}.csv": table_text({name: votes}).encode() for name, votes in VOTES.items()},

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -106,6 +107,14 @@ def test_a_moved_results_folder_gets_its_deleted_mlflow_store_back_without_train
         for folder in (tmp_path, finished[0])
     )
     assert rebuilt == original
+
+
+def test_a_deleted_run_is_trained_and_evaluated_again(finished, tmp_path, data):
+    shutil.copytree(finished[0] / "results", tmp_path / "results")
+    shutil.rmtree(min(tmp_path.glob("results/store/runs/*")))
+    printed = snakemake(tmp_path, configured(tmp_path, data, **EXPERIMENT), "-n")
+    for rule in ("train_model", "evaluate_model", "write_metrics", "write_report"):
+        assert re.search(rf"^{rule} +1$", printed, re.MULTILINE)
 
 
 def test_a_wrong_config_stops_before_any_job_without_a_traceback(tmp_path, data):

@@ -1,5 +1,7 @@
 """AI-Hub data set 263, conversational Korean speech for emotion classification: five votes per utterance."""
 
+import sys
+
 import pandas as pd
 
 from serflow.corpora.matching import with_audio, without_repeats
@@ -31,6 +33,8 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     releases = [_release(name, table) for name, table in tables.items() if table is not None]
     if not releases:
         raise SerflowError(f"{manifest.root} has no CSV file with the column wav_id. Put AI-Hub's tables there.")
+    for name in (name for name, table in tables.items() if table is None):
+        print(f"Skipping {name}, which has no column wav_id.", file=sys.stderr)
     rows = without_repeats(pd.concat(releases))
     votes = pd.DataFrame({emotion: rows[JUDGES].eq(emotion).sum(axis=1) for emotion in EMOTIONS})
     rows = rows.drop(columns=JUDGES).join(label_by_votes(votes, settings, ignored=IGNORED, excluded=EXCLUDED))

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from serflow.corpora.acted import acted_corpus
 from serflow.corpora.matching import with_audio, without_repeats
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
@@ -28,9 +29,9 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     table = table.join(table["utterance"].str.extract(_NAME))
     acted = table.pop("acted").map(ACTED)
     table.loc[acted.isna(), "dropped"] = "not a CREMA-D file name"
-    if not by_votes:
-        table["labels"] = acted.dropna().map(lambda emotion: [emotion])
-    return Corpus.of(table, multilabel=by_votes)
+    if by_votes:
+        return Corpus.of(table, multilabel=True)
+    return acted_corpus(table.assign(labels=acted.dropna().map(lambda emotion: [emotion])), settings)
 
 
 def _voted(manifest: Manifest, settings: CorpusSettings) -> pd.DataFrame:

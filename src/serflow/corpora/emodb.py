@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from serflow.corpora.acted import acted_corpus
 from serflow.errors import SerflowError
 from serflow.labels import Corpus, Original
 from serflow.settings.data import CorpusSettings
@@ -30,19 +31,17 @@ _ADDED_IN_VERSION_2 = re.compile("laryng|ambiguous", re.IGNORECASE)
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     speech = [file for file in manifest.files if not _ADDED_IN_VERSION_2.search(file.name)]
     corpus = read_layout(replace(manifest, files=speech), settings)
-    count = corpus.table["dropped"].isna().sum()
+    count = corpus.table["speaker"].count()
     if count > ORIGINAL.utterances:
         raise SerflowError(
             f"{manifest.root} holds {count} utterances, and EMODB has {ORIGINAL.utterances}. Version 2.0 adds "
             f"ambiguous ones that file names do not mark. Use version 1.3.0: {DOWNLOAD.base_url}/emodb.zip"
         )
-    return replace(corpus, original=ORIGINAL)
+    return corpus if settings.ignored else replace(corpus, original=ORIGINAL)
 
 
 def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     """Any recordings that are named as EMODB's are: `03a01Fa` is speaker, sentence, emotion and take."""
-    if settings.labels == "votes":
-        raise SerflowError("EMODB has no votes. Remove corpus.labels.")
     rows = []
     for stem, file in by_stem(manifest.files).items():
         row: dict[str, object] = {"utterance": stem, "path": file.name}
@@ -52,4 +51,4 @@ def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
         else:
             row["dropped"] = "not an EMODB file name"
         rows.append(row)
-    return Corpus.of(pd.DataFrame(rows))
+    return acted_corpus(pd.DataFrame(rows), settings)

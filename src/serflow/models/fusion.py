@@ -53,6 +53,6 @@ def focal_loss(logits: Tensor, targets: Tensor, settings: FocalSettings) -> Tens
     Powers are taken of logarithms, whose gradient stays finite where a probability rounds to 0 or 1.
     """
     log_yes, log_no = functional.logsigmoid(logits), functional.logsigmoid(-logits)
-    positive = settings.alpha * (settings.gamma * log_no).exp() * log_yes
+    positive = (settings.alpha or 1) * (settings.gamma * log_no).exp() * log_yes
     negative = (settings.gamma * log_yes).exp() * log_no
     return -torch.lerp(negative, positive, targets)

@@ -63,7 +63,8 @@ class FusionSettings(Settings):
 
 
 class FocalSettings(Settings):
-    alpha: PositiveFloat = 1
+    alpha: PositiveFloat | None = None
+    """None asks for the training examples' ratio of absent to present emotions."""
     gamma: NonNegativeFloat = 2
 
 

@@ -52,9 +52,10 @@ def open_file(path: Path) -> BinaryIO:
         opened, entry = member
         if entry.file_size > MAX_MEMBER_BYTES:
             raise SerflowError(f"{path} unpacks to more than 1 GiB, the limit for a file inside an archive.")
-        if entry.flag_bits & 1:
-            raise SerflowError(f"{archive} has a password. Unpack it first.")
-        return io.BytesIO(opened.read(entry))
+        try:
+            return io.BytesIO(opened.read(entry))
+        except RuntimeError as error:
+            raise SerflowError(f"{archive} has a password or a rare compression ({error}). Unpack it first.") from None
 
 
 @functools.lru_cache(maxsize=8)

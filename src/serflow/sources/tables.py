@@ -12,7 +12,7 @@ import pandas as pd
 from serflow.errors import SerflowError
 from serflow.sources.archives import open_file
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (".csv", ".tsv")
 MAX_BYTES = 200 * 2**20
 HEADER_WITHIN_LINES = 20
 

@@ -1,26 +1,12 @@
 """The divisions by name."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-
-@dataclass(frozen=True)
-class Division:
-    scheme: Literal["repeats", "single", "k-fold", "leave-one-out"]
-    stratified: bool
-    description: str
-
-    @property
-    def pools(self) -> bool:
-        """Whether the test sides are disjoint, so that their predictions can be scored together."""
-        return self.scheme in ("k-fold", "leave-one-out")
-
+from serflow.splits.folds import Division
 
 DIVISIONS = {
-    "eird": Division("repeats", False, "repeated random splits"),
-    "edrd": Division("repeats", True, "repeated random splits, stratified by emotion"),
-    "eicv": Division("k-fold", False, "cross-validation"),
-    "edcv": Division("k-fold", True, "cross-validation, stratified by emotion"),
-    "loso": Division("leave-one-out", False, "leave one speaker out"),
-    "holdout": Division("single", True, "one split, stratified by emotion"),
+    "eird": Division("eird", "repeats", stratified=False),
+    "edrd": Division("edrd", "repeats", stratified=True),
+    "eicv": Division("eicv", "k-fold", stratified=False),
+    "edcv": Division("edcv", "k-fold", stratified=True),
+    "loso": Division("loso", "leave-one-out", stratified=False),
+    "holdout": Division("holdout", "single", stratified=True),
 }

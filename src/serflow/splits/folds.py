@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,35 @@ from serflow.errors import SerflowError
 from serflow.labels import combinations, kept
 from serflow.seeding import seed_for
 from serflow.settings.data import SplittingSettings
-from serflow.splits.divisions import DIVISIONS
 from serflow.splits.partition import partition
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 
 
+SETTINGS_USED = {
+    "repeats": {"validation_share", "test_share"},
+    "single": {"validation_share", "test_share", "test_speakers"},
+    "k-fold": {"validation_share", "n_folds"},
+    "leave-one-out": {"validation_share"},
+}
+"""What the sides of one fold depend on, by scheme."""
+
+
+@dataclass(frozen=True)
+class Division:
+    name: str
+    scheme: Literal["repeats", "single", "k-fold", "leave-one-out"]
+    stratified: bool
+
+    @property
+    def pools(self) -> bool:
+        """Whether the test sides are disjoint, so that their predictions can be scored together."""
+        return self.scheme in ("k-fold", "leave-one-out")
+
+
 @dataclass(frozen=True)
 class Fold:
-    division: str
+    division: Division
     unit: str
     """What stays whole: `clip`, `utterance`, or another column of the utterances, such as `speaker`."""
     seed: int
@@ -34,15 +55,15 @@ class Fold:
         return "test" if role == TEST else "train"
 
 
-def count_folds(division: str, unit: str, groups: int, settings: SplittingSettings) -> int:
+def count_folds(division: Division, unit: str, groups: int, settings: SplittingSettings) -> int:
     """How many folds a division has, or an error if `groups` distinct values of the unit are too few."""
-    scheme = DIVISIONS[division].scheme
+    scheme = division.scheme
     needed = max(3, settings.n_folds) if scheme == "k-fold" else 3
     if scheme == "k-fold" and settings.n_folds == 2:
         needed = 4
     if groups < needed:
         raise SerflowError(
-            f"{division} with unit {unit} needs at least {needed} of them, and the corpus has {groups}. "
+            f"{division.name} with unit {unit} needs at least {needed} of them, and the corpus has {groups}. "
             "Lower splitting.n_folds, or choose another division or unit."
         )
     return {"single": 1, "leave-one-out": groups}.get(scheme, settings.n_folds)
@@ -81,11 +102,11 @@ class Divider:
         tested = self._test_side(groups, strata, level)
         if groups[~tested].nunique() < 2:
             raise SerflowError(
-                f"{fold.division} leaves fewer than two of unit {fold.unit} for training and validation. "
+                f"{fold.division.name} leaves fewer than two of unit {fold.unit} for training and validation. "
                 "Make the test side smaller."
             )
         share = fold.settings.validation_share
-        seed = seed_for(VALIDATION, fold.seed, fold.division, fold.number, level)
+        seed = seed_for(VALIDATION, fold.seed, fold.division.name, fold.number, level)
         roles = np.full(len(rows), TEST, dtype=object)
         parts = partition(groups[~tested], strata[~tested], [1 - share, share], seed)
         roles[~tested] = np.where(parts == 0, TRAIN, VALIDATION)
@@ -93,7 +114,7 @@ class Divider:
 
     def _test_side(self, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
         fold, settings = self._fold, self._fold.settings
-        division = DIVISIONS[fold.division]
+        division = fold.division
         if division.scheme == "leave-one-out":
             # Numbered before screening, as the planner counted them.
             labelled = self._all_utterances[self._all_utterances["screened"]]
@@ -102,10 +123,10 @@ class Divider:
             return self._chosen(groups, settings.test_speakers)
         balanced = strata if division.stratified else None
         if division.scheme == "k-fold":
-            seed = seed_for(TEST, fold.seed, fold.division, level)
+            seed = seed_for(TEST, fold.seed, fold.division.name, level)
             shares = [1 / settings.n_folds] * settings.n_folds
             return partition(groups, balanced, shares, seed, least=2 if len(shares) == 2 else 1) == fold.number - 1
-        seed = seed_for(TEST, fold.seed, fold.division, fold.number, level)
+        seed = seed_for(TEST, fold.seed, fold.division.name, fold.number, level)
         return partition(groups, balanced, [1 - settings.test_share, settings.test_share], seed, least=[2, 1]) == 1
 
     def _chosen(self, groups: pd.Series, names: Sequence[str]) -> np.ndarray:

@@ -19,6 +19,8 @@ class Entry(TypedDict):
     trials: str | None
     """The folder of the search that chooses the run's settings."""
     multilabel: bool
+    scoring: dict[str, Any]
+    """The settings that can change without a new training. They replace those in `config`."""
     params: dict[str, str]
     tags: dict[str, str]
     config: dict[str, Any]
@@ -31,7 +33,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
     for search, training, evaluation in runs:
         args, fold = training.args, training.args["fold"]
         model, condition = args["identity"]["model"], args["identity"]["condition"]
-        division = f"{fold['division']} by {fold['unit']}"
+        division = f"{fold['division']['name']} by {fold['unit']}"
         # Runs share a parent only if they could be folds of one evaluation.
         searched = search.args["search"] if search else {}
         recipe = digest(
@@ -45,12 +47,9 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
             "windows": args["windows"],
             "search": searched,
         }
-        if search:
-            # What a search chooses is logged once it is known, as `chosen/...`.
-            own = _without(own, set(searched) - {"trials"}) | {"search": searched}
         own["features"] = {feature: config["features"][feature] for feature in args["side"]["features"]}
         place = {
-            "division": fold["division"],
+            "division": fold["division"]["name"],
             "unit": fold["unit"],
             "seed": fold["seed"],
             "fold": fold["number"],
@@ -66,6 +65,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
             "evaluation": evaluation.output,
             "trials": search.args["trials"] if search else None,
             "multilabel": args["model"]["multilabel"],
+            "scoring": {key: config[key] for key in ("threshold", "test_conditions")},
             "params": _flatten({**args["identity"], **place, **own}) | shared,
             "tags": {"serflow.code": training.context["code"], "serflow.synthetic": str(synthetic).lower()},
             "config": config,
@@ -74,26 +74,20 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
 
 
 def record_runs(results: Path, experiment: str, entries: dict[str, Entry]) -> None:
+    """The runs recorded last come last."""
     path = results / "store" / "ledger" / f"{experiment}.json"
     ledger = read_json(path) if path.exists() else {}
     for key, entry in entries.items():
         # A run that has begun keeps the configuration that it began with.
-        begun = key in ledger and (results / entry["training"]).parent.exists()
-        ledger[key] = {**ledger[key], "evaluation": entry["evaluation"]} if begun else entry
+        earlier = ledger.pop(key, None)
+        begun = earlier and (results / entry["training"]).parent.exists()
+        ledger[key] = {**entry, "config": earlier["config"], "params": earlier["params"]} if begun else entry
     write_json(path, ledger)
 
 
 def read_ledgers(results: Path) -> Iterator[tuple[str, dict[str, Entry]]]:
     for path in sorted((results / "store" / "ledger").glob("*.json")):
         yield path.stem, read_json(path)
-
-
-def _without(settings: dict[str, Any], keys: set[str]) -> dict[str, Any]:
-    return {
-        key: _without(value, keys) if isinstance(value, dict) else value
-        for key, value in settings.items()
-        if key not in keys
-    }
 
 
 def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:

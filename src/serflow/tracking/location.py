@@ -38,5 +38,7 @@ def store_identity(uri: str) -> int | None:
 
 def discard_outdated_receipt(receipt: Path, uri: str) -> None:
     """A receipt says that runs were copied to a store. It is void once that store is deleted or replaced."""
-    if receipt.exists() and read_json(receipt)["store"] != store_identity(uri):
+    identity = store_identity(uri)
+    missing = uri.startswith(SQLITE) and identity is None
+    if receipt.exists() and (missing or read_json(receipt)["store"] != identity):
         receipt.unlink()

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from serflow.tracking.ledger import read_ledgers
+from serflow.tracking.ledger import Entry, read_ledgers
 from serflow.tracking.scores import as_metrics, figures_of, plot_confusions
 from serflow.tracking.snapshots import Snapshot, begun
 from serflow.tracking.store import TrackedExperiment
@@ -41,11 +41,13 @@ def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapsho
         for level, (parent_key, name) in zip(PARENTS, entry["parents"], strict=True):
             tags = {**entry["tags"], LEVEL: level}
             parents[parent_key] = parent = experiment.run(parent_key, name, parent=parent, started=started, tags=tags)
-            children[parent_key].append(seen)
         run = experiment.run(
             key, entry["name"], parent=parent, started=started, tags={**entry["tags"], LEVEL: seen.level}
         )
         _update_training(experiment, run, seen)
+    for seen in snapshots.values():
+        for parent_key, _ in seen.entry["parents"]:
+            children[parent_key].append(seen)
     for key, parent in parents.items():
         _update_parent(experiment, parent, children[key])
 
@@ -64,26 +66,33 @@ def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) ->
     if "error" in status or "serflow.error" in run.data.tags:
         tags["serflow.error"] = status.get("error", "")[:2000]
     with tempfile.TemporaryDirectory() as artifacts:
-        Path(artifacts, "config.yaml").write_text(yaml.safe_dump(entry["config"], sort_keys=False))
+        Path(artifacts, "config.yaml").write_text(yaml.safe_dump(entry["config"] | entry["scoring"], sort_keys=False))
         if seen.predictions:
             figures = figures_of([seen.predictions], entry["multilabel"])
             plot_confusions(figures, entry["multilabel"], entry["name"], Path(artifacts))
             scores, unknown = as_metrics(figures)
-            metrics, tags = metrics | scores, tags | unknown
+            metrics, tags = metrics | scores, tags | unknown | _scoring_tags(entry)
         experiment.client.log_artifacts(run.info.run_id, artifacts)
     experiment.log_figures(run, metrics)
     experiment.close(run, revision, status["state"], status.get("ended"), tags)
 
 
 def _update_parent(experiment: TrackedExperiment, run: Any, children: list[Snapshot]) -> None:
-    level, entry = run.data.tags[LEVEL], children[0].entry
+    level, entry = run.data.tags[LEVEL], children[-1].entry
     state = min((child.status["state"] for child in children), key=[RUNNING, FAILED, FINISHED].index)
-    scored = [child.predictions for child in children if child.predictions and level == "division"]
-    revision = digest(state, len(children), [path.parent.name for path in scored], code_digest(__name__))
+    alike = [child for child in children if child.entry["scoring"]["threshold"] == entry["scoring"]["threshold"]]
+    scored = [child.predictions for child in alike if child.predictions and level == "division"]
+    revision = digest(state, len(children), sorted(path.parent.name for path in scored), code_digest(__name__))
     if experiment.is_current(run, revision):
         return
     experiment.log_params(run, {name: entry["params"][name] for name in PARENTS[level]})
     scores, unknown = as_metrics(figures_of(scored, entry["multilabel"])) if scored else ({}, {})
     experiment.log_figures(run, scores)
     ended = max(child.status.get("ended", child.status["started"]) for child in children)
-    experiment.close(run, revision, state, None if state == RUNNING else ended, unknown)
+    experiment.close(run, revision, state, None if state == RUNNING else ended, unknown | _scoring_tags(entry))
+
+
+def _scoring_tags(entry: Entry) -> dict[str, str]:
+    """Tags, since params cannot change."""
+    tags = {"serflow.test_conditions": ", ".join(entry["scoring"]["test_conditions"])}
+    return tags | ({"serflow.threshold": str(entry["scoring"]["threshold"])} if entry["multilabel"] else {})

@@ -23,6 +23,10 @@ from serflow.training.scaling import fit_scalers
 History = list[dict[str, float]]
 
 
+class DivergedError(SerflowError):
+    pass
+
+
 def fit(
     spec: ModelSpec,
     training: Examples,
@@ -55,7 +59,7 @@ def fit(
         waited = training.seconds_reading / (time() - started)
         figures = {"train_loss": loss, **_validate(model, validation, settings), "learning_rate": rate}
         if not all(map(math.isfinite, figures.values())):
-            raise SerflowError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
+            raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
         history.append({"epoch": epoch, "time": time(), "data_wait_share": waited, **figures})
         if best_epoch(history) == epoch:
             best = deepcopy(model.state_dict())

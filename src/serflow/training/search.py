@@ -7,12 +7,16 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
+from serflow.errors import SerflowError
 from serflow.files import read_json, write_json
 from serflow.seeding import seed_for
 from serflow.settings.models import SearchSettings
+from serflow.training.loop import DivergedError
 
 Choice = dict[str, Any]
 RANDOM_TRIALS = 5
+DIVERGED = -1.0
+"""Below any real score."""
 
 
 def search(
@@ -40,6 +44,11 @@ def search(
         trial = study.ask(space)
         if not (own / "score.json").exists():
             write_json(own / "choice.json", trial.params)
-            write_json(own / "score.json", attempt(trial.params, own))
+            try:
+                write_json(own / "score.json", attempt(trial.params, own))
+            except DivergedError:
+                write_json(own / "score.json", DIVERGED)
         study.tell(trial, read_json(own / "score.json"))
+    if study.best_value == DIVERGED:
+        raise SerflowError("The loss was not finite in any trial. Lower search.learning_rate.")
     return study.best_params

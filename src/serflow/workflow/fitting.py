@@ -42,7 +42,7 @@ class TrainingSide:
         if absent := sorted(set(emotions) - set(emotions_of(self.clips[TRAIN]))):
             raise SerflowError(
                 f"No training clip of this fold has {', '.join(absent)}. "
-                f"Add more of it from other {fold.unit}s, leave it out, or choose another unit."
+                f"Add more of it from other {fold.unit}s, list it in corpus.ignored, or choose another unit."
             )
         device = prepare_device(job.context["device"], job.threads)
         shards = shards_of(job, args["side"])
@@ -54,12 +54,15 @@ class TrainingSide:
         if "gamma" in chosen:
             args["model"]["settings"]["focal"]["gamma"] = chosen.pop("gamma")
         args["training"] |= chosen
-        write_json(folder / "settings.json", args)
         training, validation = self.examples[TRAIN], self.examples[VALIDATION]
         spec = ModelSpec(**args["model"], columns={name: store.width for name, store in training.stores.items()})
         if self.windows:
             training = training.windows(training_windows(self.clips[TRAIN], self.windows, self.seed), spec)
             validation = validation.windows(regular_windows(self.clips[VALIDATION], self.windows), spec)
+        if (focal := spec.settings.get("focal")) and focal["alpha"] is None:
+            present = training.truth[training.rows].mean()
+            focal["alpha"] = float((1 - present) / present)
+        write_json(folder / "settings.json", args)
         progress = Progress(self._job.title)
 
         def after_epoch(history: History) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from serflow.errors import SerflowError
 from serflow.settings.config import Experiment
+from serflow.splits.divisions import DIVISIONS
 from serflow.splits.folds import Fold, count_folds
 from serflow.workflow.sources import LabelledCorpus
 
@@ -24,9 +25,9 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fol
             )
 
     most = 0
-    for division in experiment.divisions:
+    for division in (DIVISIONS[name] for name in experiment.divisions):
         # Leaving out each clip or utterance in turn would be thousands of trainings.
-        suitable = [unit for unit in units if division != "loso" or unit not in ("clip", "utterance")]
+        suitable = [unit for unit in units if division.scheme != "leave-one-out" or unit not in ("clip", "utterance")]
         if not suitable:
             raise SerflowError(f"loso leaves out speakers, so it cannot have the unit {units[0]}.")
         for unit, seed in itertools.product(suitable, experiment.seeds):

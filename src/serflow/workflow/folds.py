@@ -1,22 +1,28 @@
-"""Rebuilding a fold from a job's description."""
+"""A fold as a job describes it."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from serflow.settings.data import SplittingSettings
-from serflow.splits.folds import Fold
+from serflow.splits.folds import SETTINGS_USED, Division, Fold
 from serflow.workflow.job import Job
 
 WEIGHTS = "model.safetensors"
 
 
+def describe_fold(fold: Fold) -> dict[str, Any]:
+    return {**asdict(fold), "settings": fold.settings.model_dump(include=SETTINGS_USED[fold.division.scheme])}
+
+
 def read_fold(description: Mapping[str, Any]) -> Fold:
-    return Fold(**{**description, "settings": SplittingSettings(**description["settings"])})
+    parts = {"division": Division(**description["division"]), "settings": SplittingSettings(**description["settings"])}
+    return Fold(**{**description, **parts})
 
 
 def fold_columns(fold: Fold) -> dict[str, str | int]:
-    return {"division": fold.division, "unit": fold.unit, "seed": fold.seed, "fold": fold.number}
+    return {"division": fold.division.name, "unit": fold.unit, "seed": fold.seed, "fold": fold.number}
 
 
 def shards_of(job: Job, side: Mapping[str, Any]) -> dict[str, list[Path]]:

@@ -48,7 +48,11 @@ class Job:
 
     @property
     def done(self) -> bool:
-        if not self.target.exists():
+        """Other inputs may be deleted to free space, but a figure does not outlive its model or predictions."""
+        essential = [
+            self.results / path for path in self.inputs if path.startswith(("store/runs/", "store/evaluations/"))
+        ]
+        if not all(path.exists() for path in [self.target, *essential]):
             return False
         record = self.record and self.results / self.record
         return not record or (record.exists() and record.read_text() == self.digest)

@@ -18,7 +18,6 @@ STORED = {
     "search": "store/searches/{key}.json",
     "train": "store/runs/{key}/training.json",
     "evaluate": "store/evaluations/{key}/predictions.parquet",
-    "mlflow_sync": "store/receipts/{key}.json",
 }
 """The output of each stage that experiments share. Keys end in the digest."""
 
@@ -29,8 +28,9 @@ VIEWS = {
     "predictions_view": "{key}/predictions.parquet",
     "metrics_view": "{key}/metrics.csv",
     "report_view": "{key}/report.html",
+    "mlflow_sync": "store/views/{key}/receipt.json",
 }
-"""An experiment's own files, keyed by its name. Nothing in the store depends on them."""
+"""An experiment's own outputs, keyed by its name. Nothing in the store depends on them."""
 
 DATA_VIEWS = ("labels_view", "utterances_view")
 """These need no folds, noises or models."""
@@ -103,8 +103,9 @@ class Plan:
                 follow = view.stage in DATA_VIEWS and view.target.exists()
                 unplanned = [stage for stage in VIEWS if follow and (stage, view.key) not in self._jobs]
                 for stage in [view.stage, *unplanned]:
-                    for pattern in [Path(VIEWS[stage]).name, *BESIDE.get(stage, [])]:
-                        for path in view.target.parent.glob(pattern):
+                    target = self.results / VIEWS[stage].format(key=view.key)
+                    for pattern in [target.name, *BESIDE.get(stage, [])]:
+                        for path in target.parent.glob(pattern):
                             path.unlink()
 
     def write(self) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from serflow.conditions import MATCHED, levels
@@ -11,6 +10,7 @@ from serflow.splits.folds import TEST, TRAIN, Fold
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
 from serflow.workflow.fold_selection import select_folds
+from serflow.workflow.folds import describe_fold
 from serflow.workflow.job import Job
 from serflow.workflow.model_specs import code_of, describe_model, features_of
 from serflow.workflow.plan import Plan
@@ -39,22 +39,25 @@ def _run(
     inputs.append(data.utterances)
     shared = {
         "identity": {"model": model, "condition": condition},
-        "fold": {**asdict(fold), "settings": fold.settings.model_dump()},
+        "fold": describe_fold(fold),
         "utterances": data.utterances.output,
         "side": side,
         "windows": experiment.windows.model_dump() if spec["windows"] else None,
     }
-    fitting = {**shared, "model": spec, "training": experiment.training.model_dump()}
+    fitting: dict[str, Any] = {**shared, "model": spec, "training": experiment.training.model_dump()}
     threshold = experiment.threshold if spec["multilabel"] else None
     add = functools.partial(
         plan.add,
-        name=f"{model}-{condition}-{fold.division}-{fold.unit}-seed{fold.seed}-fold{fold.number}",
+        name=f"{model}-{condition}-{fold.division.name}-{fold.unit}-seed{fold.seed}-fold{fold.number}",
         context={"device": device, "version": code_version(), "code": plan.code_of("train", *code_of(model))},
         threads=experiment.training.threads,
     )
 
     search = None
     if experiment.search:
+        for chosen in experiment.search.model_dump():
+            fitting["training"].pop(chosen, None)
+            spec["settings"].get("focal", {}).pop(chosen, None)
         # Without the number of trials, so that a longer search goes on from a shorter one.
         ranges = experiment.search.model_dump(exclude={"trials"})
         trials = f"store/trials/{digest(fitting, ranges, threshold, plan.code_of('search', *code_of(model)))}"

@@ -51,7 +51,7 @@ class Session:
             "mlflow_sync",
             name,
             {"experiment": name, "store": digest(self._uri)},
-            after=[run.evaluation for run in runs],
+            after=[job for run in runs for job in (run.training, run.evaluation)],
             context={"tracking_uri": self._uri},
         )
         discard_outdated_receipt(receipt.target, self._uri)

@@ -44,8 +44,9 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
     splits = plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])
 
     tested = {"evaluations": [job.output for job in evaluations]}
-    plan.add("predictions_view", name, tested, after=evaluations)
-    metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=evaluations)
+    scored = [job for run in runs for job in (run.training, run.evaluation)]
+    plan.add("predictions_view", name, tested, after=scored)
+    metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=scored)
     noises = [data.noises] if any("noises" in job.args for job in clips.values()) else []
     facts = {
         "metrics": metrics.output,
@@ -56,4 +57,4 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
         "synthetic": corpus.synthetic or bool(noises and NOISE_SETS[experiment.noise.format].generate),
         "original": corpus.original,
     }
-    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises])
+    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises, *scored])
