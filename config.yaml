@@ -60,15 +60,17 @@ experiments:
     models: *fusion-models
     training: {epochs: 100, patience: 6, batch_size: 64, learning_rate: 0.0005, warmup_steps: 500, threads: 4}
 
-  # The same models on CREMA-D's voice-only votes and unseen actors, sized for a CPU.
+  # The same models on CREMA-D's voice-only votes and unseen actors, sized for a CPU. Shift augmentation is off:
+  # these clips are barely longer than a window, and it did not help on validation data.
   cremad-fusion:
     corpus: {format: cremad}
     screening: {min_loudness_db: -70, trim_db: 30, min_seconds: 0.5}
     divisions: [holdout]
     splitting: {validation_share: 0.25}
-    windows: {seconds: 2}
+    windows: {seconds: 2, balance: false}
     models: *fusion-models
     networks:
       vit: {width: 128, layers: 3, heads: 4}
       vit-square: {width: 128, layers: 3, heads: 4}
-    training: {epochs: 30, patience: 5, decay_patience: 2, batch_size: 64, learning_rate: 0.0005}
+      focal: {gamma: 0.5}
+    training: {epochs: 30, patience: 4, decay_patience: 2, batch_size: 64, learning_rate: 0.0005}
