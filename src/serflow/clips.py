@@ -34,19 +34,19 @@ def mixed_clips(
     table = kept(utterances)[["utterance", "n_samples"]].merge(noises[["noise", "bandwidth"]], how="cross")
     table.insert(0, "clip", table["utterance"] + "+" + table["noise"] + f"@{snr:g}dB")
     table["snr"] = float(snr)
-    for stretch in get_args(Stretch):
-        offsets = np.zeros(len(table), np.int64)
-        for noise, samples in _stretches(noises, stretch, test_share).items():
-            energy = np.concatenate([[0], np.cumsum(np.square(samples, dtype=np.float64))])
-            if not energy[-1] or not np.ptp(samples):
+    names, lengths = table["clip"].tolist(), table.pop("n_samples").tolist()
+    offsets = {stretch: np.zeros(len(table), np.int64) for stretch in get_args(Stretch)}
+    for first, (noise, samples) in enumerate(zip(noises["noise"], noises["samples"], strict=True)):
+        energy = np.zeros(len(samples) + 1)
+        np.cumsum(np.square(samples, dtype=np.float64), out=energy[1:])
+        for stretch, found in offsets.items():
+            part = _part(len(samples), stretch, test_share)
+            if not np.ptp(samples[part]):
                 raise SerflowError(f"The {stretch} stretch of the noise {noise} is silent. Cut its silence off.")
-            rows = table[table["noise"] == noise]
-            offsets[rows.index] = [
-                _draw_offset(energy, length, f"{seed} {stretch} {clip}")
-                for clip, length in zip(rows["clip"].tolist(), rows["n_samples"].tolist(), strict=True)
-            ]
-        table[f"offset_{stretch}"] = offsets
-    return table.drop(columns="n_samples")
+            within = energy[part.start : part.stop + 1]
+            for row in range(first, len(table), len(noises)):
+                found[row] = _draw_offset(within, lengths[row], f"{seed} {stretch} {names[row]}")
+    return table.assign(**{f"offset_{stretch}": found for stretch, found in offsets.items()})
 
 
 def render(
@@ -59,7 +59,8 @@ def render(
     test_share: float = 0.0,
 ) -> Iterator[Floats]:
     """The audio of each clip in turn. Consecutive clips of one utterance read its file once."""
-    stretches = {} if noises is None else _stretches(noises, stretch, test_share)
+    recordings = () if noises is None else zip(noises["noise"], noises["samples"], strict=True)
+    stretches = {noise: samples[_part(len(samples), stretch, test_share)] for noise, samples in recordings}
     current = None
     for clip in clips.merge(utterances[["utterance", "path", "first_sample", "n_samples"]]).itertuples():
         if clip.utterance != current:
@@ -78,12 +79,9 @@ def mix(speech: Floats, noise: Floats, snr: float) -> Floats:
     return speech + np.float32(gain) * noise
 
 
-def _stretches(noises: pd.DataFrame, stretch: Stretch, test_share: float) -> dict[str, Floats]:
-    parts = {}
-    for noise, samples in zip(noises["noise"], noises["samples"], strict=True):
-        cut = round(len(samples) * (1 - test_share))
-        parts[noise] = {"train": samples[:cut], "test": samples[cut:], "whole": samples}[stretch]
-    return parts
+def _part(length: int, stretch: Stretch, test_share: float) -> slice:
+    cut = round(length * (1 - test_share))
+    return {"train": slice(0, cut), "test": slice(cut, length), "whole": slice(0, length)}[stretch]
 
 
 def _excerpt(samples: Floats, offset: int, length: int) -> Floats:
@@ -96,7 +94,7 @@ def _draw_offset(cumulative_energy: np.ndarray, length: int, key: str) -> int:
     available = len(cumulative_energy) - 1
     if length >= available:
         return seed_for(key) % available
-    enough = MIN_EXCERPT_POWER * cumulative_energy[-1] * length / available
+    enough = MIN_EXCERPT_POWER * (cumulative_energy[-1] - cumulative_energy[0]) * length / available
     for draw in range(MAX_DRAWS):
         offset = seed_for(key, draw) % (available - length + 1)
         if cumulative_energy[offset + length] - cumulative_energy[offset] >= enough:

@@ -17,20 +17,24 @@ ROW_GROUP_BYTES = 16 * 2**20
 
 def write_features(path: Path, columns: Sequence[str], rows: Iterable[tuple[str, Floats]]) -> None:
     """Write each clip's features as they come, holding no more than a row group in memory."""
-    vector = pa.list_(pa.float32(), len(columns))
+    # Declared free of nulls, so that Parquet need not mark each value as present.
+    vector = pa.list_(pa.field("element", pa.float32(), nullable=False), len(columns))
+    matrix = pa.list_(pa.field("element", vector, nullable=False))
     schema = pa.schema(
-        {"clip": pa.string(), "steps": pa.int32(), "values": pa.list_(vector)},
+        {"clip": pa.string(), "steps": pa.int32(), "values": matrix},
         {"columns": json.dumps(columns)},
     )
     # Float features neither repeat nor compress, and trying costs more than computing them.
     with (
         replacing(path) as draft,
-        pq.ParquetWriter(draft, schema, compression="none", use_dictionary=False, write_statistics=False) as writer,
+        pq.ParquetWriter(
+            draft, schema, compression="none", use_dictionary=False, write_statistics=False, write_batch_size=2**16
+        ) as writer,
     ):
         for group in _row_groups(rows):
             steps = [len(values) for values in group.values()]
             vectors = pa.FixedSizeListArray.from_arrays(np.concatenate(list(group.values())).ravel(), type=vector)
-            values = pa.ListArray.from_arrays(np.cumsum([0, *steps], dtype=np.int32), vectors)
+            values = pa.ListArray.from_arrays(np.cumsum([0, *steps], dtype=np.int32), vectors, type=matrix)
             writer.write_table(pa.table([list(group), steps, values], schema=schema))
 
 
