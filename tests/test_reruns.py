@@ -120,6 +120,23 @@ def test_code_reruns_what_depends_on_it(tmp_path, data):
         before = after
 
 
+def test_a_job_whose_script_was_edited_after_planning_refuses_to_run(tmp_path, data):
+    session = Session(configured(tmp_path, data), shutil.copytree(CHECKOUT / "scripts", tmp_path / "scripts"))
+    session.plan_jobs()
+    (job,), script = session.plan.jobs("noises"), session.plan.script("noises")
+    script.write_text(script.read_text() + "X = 1")
+    done = subprocess.run([sys.executable, script, job.description], capture_output=True, text=True)
+    assert "code has changed" in done.stderr
+    assert not job.target.exists()
+
+
+def test_a_later_releases_store_is_refused(tmp_path, data):
+    planned(configured(tmp_path, data))
+    (tmp_path / "results" / "store" / "format.json").write_text("2")
+    with pytest.raises(SerflowError, match="has format 2"):
+        planned(configured(tmp_path, data))
+
+
 def test_the_papers_experiment_has_240_trainings(tmp_path, data):
     config = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
     jobs = planned(config | {"run": "emodb-capsnet", "data": str(data), "results": str(tmp_path)})

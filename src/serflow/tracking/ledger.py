@@ -37,7 +37,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
         # Runs share a parent only if they could be folds of one evaluation.
         searched = search.args["search"] if search else {}
         recipe = digest(
-            [args[key] for key in ("model", "training", "windows", "utterances")], searched, training.context["code"]
+            [args[key] for key in ("model", "training", "windows", "utterances")], searched, training.code_digest
         )
         data = digest(recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"])))
         series = digest(data, division, args["side"], fold["settings"])
@@ -67,7 +67,7 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -
             "multilabel": args["model"]["multilabel"],
             "scoring": {key: config[key] for key in ("threshold", "test_conditions")},
             "params": _flatten({**args["identity"], **place, **own}) | shared,
-            "tags": {"serflow.code": training.context["code"], "serflow.synthetic": str(synthetic).lower()},
+            "tags": {"serflow.code": training.code_digest, "serflow.synthetic": str(synthetic).lower()},
             "config": config,
         }
     return entries

@@ -4,11 +4,13 @@ import ast
 import functools
 import hashlib
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
+PYTHON = f"py{sys.version_info.major}{sys.version_info.minor}-"
 
 
 def digest(*content: Any) -> str:
@@ -27,7 +29,7 @@ def code_digest(*entries: Path | str) -> str:
         if (path := pending.pop()) and path not in found:
             found[path], imported = _parse(path)
             pending += imported
-    return digest(sorted(found.values()))
+    return PYTHON + digest(sorted(found.values()))
 
 
 @functools.cache

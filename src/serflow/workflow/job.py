@@ -10,6 +10,7 @@ import pandas as pd
 
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
+from serflow.workflow.digests import PYTHON, code_digest
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Job:
     inputs: list[str]
     args: dict[str, Any]
     """Everything that the output depends on, apart from code."""
+    code: list[str]
+    """What the script loads by name."""
+    code_digest: str
     context: dict[str, Any] = field(default_factory=dict)
     """Where and how the job runs. None of it changes the output's meaning, so it is not in the digest."""
     threads: int = 1
@@ -65,6 +69,7 @@ def run_job(work: Callable[[Job], None]) -> None:
     """The `main` of every script. stderr is the job's log, and stdout the user's terminal."""
     job = Job.load(Path(sys.argv[1]))
     try:
+        _check_code(job)
         if job.record:
             (job.results / job.record).unlink(missing_ok=True)
         work(job)
@@ -75,3 +80,11 @@ def run_job(work: Callable[[Job], None]) -> None:
         sys.exit(str(error))
     if job.record:
         write_text(job.results / job.record, job.digest)
+
+
+def _check_code(job: Job) -> None:
+    """Code edited while the workflow runs must not store its result under the old code's digest."""
+    # Another Python, as in a conda environment, spells the same code differently.
+    comparable = job.code_digest.startswith(PYTHON)
+    if comparable and job.code_digest != code_digest(Path(sys.argv[0]), *job.code):
+        raise SerflowError("Its code has changed since the workflow started. Run the workflow again.")

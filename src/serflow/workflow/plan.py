@@ -76,6 +76,8 @@ class Plan:
             output=OUTPUTS[stage].format(key=key),
             inputs=list(dict.fromkeys(job.output for job in after)),
             args=args,
+            code=list(code),
+            code_digest=self.code_of(stage, *code),
             context=context or {},
             threads=threads,
             record=f"store/views/{name}/{stage}" if is_view else None,

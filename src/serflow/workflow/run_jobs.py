@@ -49,7 +49,7 @@ def _run(
     add = functools.partial(
         plan.add,
         name=f"{model}-{condition}-{fold.division.name}-{fold.unit}-seed{fold.seed}-fold{fold.number}",
-        context={"device": device, "version": code_version(), "code": plan.code_of("train", *code_of(model))},
+        context={"device": device, "version": code_version()},
         threads=experiment.training.threads,
     )
 

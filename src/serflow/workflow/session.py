@@ -16,6 +16,7 @@ from serflow.workflow.digests import digest
 from serflow.workflow.plan import Plan
 from serflow.workflow.run_jobs import plan_runs
 from serflow.workflow.sources import Sources
+from serflow.workflow.store_format import claim_store
 from serflow.workflow.view_jobs import plan_data_views, plan_result_views
 
 
@@ -31,6 +32,7 @@ class Session:
 
     def plan_jobs(self, *, data_only: bool = False) -> None:
         """Check the data against the settings, and describe every job. No job has started yet."""
+        claim_store(self.results)
         sources = Sources(Path(self.config.data).expanduser().absolute(), self.results)
         for name in self.config.run:
             try:
