@@ -28,6 +28,44 @@ experiments:
       vit-square: {width: 64, layers: 2, heads: 4}
     training: {epochs: 6, min_epoch_examples: 500, batch_size: 32, learning_rate: 0.003}
 
+  # Whisper's encoder with the light head, leaving out each speaker in turn.
+  emodb-whisper:
+    corpus: {format: emodb}
+    models: [whisper-base]
+    divisions: [loso]
+
+  emodb-best:
+    corpus: {format: emodb}
+    models: [whisper-small]
+    divisions: [loso]
+    final_model: true
+
+  # Trained on clean speech and on mixtures, and tested on other stretches of the noises.
+  emodb-robust: &robust
+    corpus: {format: emodb}
+    models: [whisper-small]
+    noise: {format: noisex92, per_utterance: 4}
+    conditions: [clean+multi]
+    test_conditions: [clean, -10, -5, 0, 5, 10]
+    divisions: [loso]
+    final_model: true
+
+  # The same features, tested on every third noise in alphabetical order and trained on the others.
+  emodb-unseen-noise:
+    <<: *robust
+    splitting: {unseen_noises: [babble, f16, hfchannel, machinegun, white]}
+    final_model: false
+
+  # Listeners' votes. For the acted labels, set corpus.labels to acted.
+  cremad-best:
+    corpus: {format: cremad}
+    models: [whisper-small]
+    divisions: [holdout]
+    splitting:
+      test_speakers: [1055, 1056, 1057, 1058, 1059, 1060, 1061, 1062, 1063, 1064,
+                      1065, 1066, 1067, 1068, 1069, 1070, 1071, 1072, 1073]
+    final_model: true
+
   # Real speech in real noise, tested on unseen speakers.
   emodb-quick:
     corpus: {format: emodb}

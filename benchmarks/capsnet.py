@@ -15,7 +15,7 @@ from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
 from serflow.settings.models import TrainingSettings
 from serflow.training.examples import Examples
-from serflow.training.loop import train_epoch
+from serflow.training.loop import new_optimizer, train_epoch
 from serflow.training.scaling import fit_scalers
 
 MEAN_FRAMES = 278
@@ -24,11 +24,11 @@ WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 
 def ours(shard, clips, device, precision):
     emotions, settings = emotions_of(clips), TrainingSettings(precision=precision, min_epoch_examples=1)
-    examples = Examples(clips, {"frames": [shard]}, emotions, prepare_device(device, torch.get_num_threads()))
+    examples = Examples.read(clips, {"frames": [shard]}, emotions, prepare_device(device, torch.get_num_threads()))
     spec = ModelSpec("serflow.models.capsnet:CapsNet", {}, {"frames": 21}, emotions, multilabel=False)
     model = Recogniser(spec).to(device)
     fit_scalers(model, examples)
-    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    optimizer = new_optimizer(model)
     return median_seconds(lambda: train_epoch(model, optimizer, examples, settings, epoch=1, rate=0.001, seed=0))
 
 

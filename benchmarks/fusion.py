@@ -1,7 +1,5 @@
 """Training the triple fusion, against plain float32 PyTorch. The values are random: they do not affect the time."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import torch
@@ -15,8 +13,8 @@ from serflow.models.spec import ModelSpec
 from serflow.settings.config import Experiment
 from serflow.settings.models import TrainingSettings
 from serflow.training.examples import Examples
-from serflow.training.loop import train_epoch
-from serflow.workflow.model_specs import describe_model
+from serflow.training.loop import new_optimizer, train_epoch
+from serflow.workflow.model_specs import plan_model
 
 SHAPES = {"log_mel": (300, 100), "mfcc": (300, 40), "voice": (1, 22)}
 EMOTIONS = list("abcde")
@@ -24,11 +22,8 @@ BATCH = 64
 
 
 def spec_of(model, vit):
-    experiment, corpus = (
-        Experiment(corpus="aihub", networks={"vit": vit}),
-        SimpleNamespace(emotions=EMOTIONS, multilabel=True),
-    )
-    described = describe_model(model, experiment, corpus)
+    planned = plan_model(model, Experiment(corpus="aihub", networks={"vit": vit}), multilabel=True)
+    described = planned.spec(EMOTIONS, multilabel=True)
     return ModelSpec(**described, columns={name: SHAPES[name][1] for name in described["windows"]})
 
 
@@ -39,8 +34,11 @@ def ours(scratch, count, vit):
         rows = ((clip, rng.standard_normal(shape, np.float32)) for clip in clips["clip"])
         write_features(scratch / name, list(map(str, range(shape[1]))), rows)
     shards, device = {name: [scratch / name] for name in SHAPES}, prepare_device("auto", torch.get_num_threads())
-    examples, model = Examples(clips, shards, EMOTIONS, device), Recogniser(spec_of("vit+cnn-lstm+dnn", vit)).to(device)
-    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    examples, model = (
+        Examples.read(clips, shards, EMOTIONS, device),
+        Recogniser(spec_of("vit+cnn-lstm+dnn", vit)).to(device),
+    )
+    optimizer = new_optimizer(model)
     settings = TrainingSettings(batch_size=BATCH, min_epoch_examples=1)
     return median_seconds(lambda: train_epoch(model, optimizer, examples, settings, epoch=1, rate=1e-4, seed=0))
 

@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import pandas as pd
-import torch
 
 from benchmarks.fusion import BATCH, EMOTIONS, spec_of
 from benchmarks.timing import isolated
@@ -14,7 +13,7 @@ from serflow.features.tables import write_features
 from serflow.models.recogniser import Recogniser
 from serflow.settings.models import TrainingSettings
 from serflow.training.examples import Examples
-from serflow.training.loop import train_epoch
+from serflow.training.loop import new_optimizer, train_epoch
 
 SHAPES = {"log_mel": (550, 100), "mfcc": (550, 40), "voice": (26, 22)}
 """Of a recording of 5.5 s."""
@@ -31,9 +30,9 @@ def measure(scratch, name, windows):
         {"row": rng.integers(RECORDINGS, size=windows), "position": rng.integers(26, size=windows)}
     )
     shards = {feature: [scratch / feature] for feature in spec.columns}
-    examples = Examples(clips, shards, EMOTIONS, prepare_device("cpu", 2)).windows(selection, spec)
+    examples = Examples.read(clips, shards, EMOTIONS, prepare_device("cpu", 2)).windows(selection, spec)
     model, settings = Recogniser(spec), TrainingSettings(batch_size=BATCH, min_epoch_examples=1)
-    optimizer, start = torch.optim.Adam(model.parameters(), fused=True), time.perf_counter()
+    optimizer, start = new_optimizer(model), time.perf_counter()
     # The training loop keeps its best weights beside the current ones.
     best = [weights.detach().clone() for weights in model.parameters()]
     train_epoch(model, optimizer, examples, settings, epoch=1, rate=1e-4, seed=0)

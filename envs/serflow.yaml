@@ -4,8 +4,10 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - av==18.1.1
       - charset-normalizer==3.5.3
       - filelock==4.7.0
+      - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - mlflow==3.19.0
@@ -23,3 +25,4 @@ dependencies:
       - sqlalchemy==2.0.59
       - torch==2.13.0
       - tqdm==4.70.2
+      - transformers==5.27.1

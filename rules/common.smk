@@ -54,13 +54,15 @@ def log_of(stage):
 
 
 def outputs(*stages):
-    return lambda wildcards: [str(job.target) for job in planned().jobs(*stages)]
+    return lambda wildcards: [
+        str(session.results / session.plan.scheduled(job.output)) for job in planned().jobs(*stages)
+    ]
 
 
 def inputs_of(stage):
     def inputs(wildcards):
         job = planned().job(stage, wildcards.key)
-        needed = [session.results / path for path in job.inputs]
+        needed = session.plan.needed(job)
         if not job.done:
             return {"job": str(job.description), "needed": list(map(str, needed))}
         # A finished job is never repeated because an input is newer, or was deleted to free space.

@@ -1,4 +1,5 @@
 localrules:
+    save_final_model,
     sync_mlflow,
 
 
@@ -60,3 +61,33 @@ use rule screen_utterances as sync_mlflow with:
         runtime=more_on_retry(60),
     params:
         command=command_of("mlflow_sync"),
+
+
+use rule screen_utterances as run_light_folds with:
+    input:
+        unpack(inputs_of("bundle")),
+    output:
+        output_of("bundle"),
+    log:
+        log_of("bundle"),
+    threads: 1
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(60),
+    params:
+        command=command_of("bundle"),
+
+
+use rule screen_utterances as save_final_model with:
+    input:
+        unpack(inputs_of("final_model")),
+    output:
+        output_of("final_model"),
+    log:
+        log_of("final_model"),
+    threads: 1
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(20),
+    params:
+        command=command_of("final_model"),

@@ -58,6 +58,12 @@ rule report:
         outputs("predictions_view", "report_view"),
 
 
+rule models:
+    """The final models of the experiments that ask for them."""
+    input:
+        outputs("models_view"),
+
+
 rule mlflow:
     """Every run in MLflow."""
     input:

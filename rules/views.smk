@@ -5,6 +5,7 @@ localrules:
     write_predictions,
     write_metrics,
     write_report,
+    write_models,
 
 
 use rule screen_utterances as write_labels with:
@@ -95,3 +96,18 @@ use rule screen_utterances as write_report with:
         runtime=more_on_retry(20),
     params:
         command=command_of("report_view"),
+
+
+use rule screen_utterances as write_models with:
+    input:
+        unpack(inputs_of("models_view")),
+    output:
+        output_of("models_view"),
+    log:
+        log_of("models_view"),
+    threads: 1
+    resources:
+        mem_mb=more_on_retry(2000),
+        runtime=more_on_retry(20),
+    params:
+        command=command_of("models_view"),

@@ -1,19 +1,21 @@
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
-from serflow.decisions import tune_thresholds
+from serflow.decisions import Decider
 from serflow.devices import prepare_device
-from serflow.files import write_json, write_table
+from serflow.files import read_json, write_json, write_table
+from serflow.labels import commonest_emotion
 from serflow.predictions import Predictor
+from serflow.run_files import DECISIONS, HEARD, WEIGHTS
 from serflow.settings.data import WindowSettings
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
-from serflow.splits.overlap import measure_overlap
+from serflow.splits.overlap import measure_overlap, recognise
 from serflow.training.examples import Examples
 from serflow.training.saving import load_model
 from serflow.windows import balancing_shifts
 from serflow.workflow.evaluations import OVERLAP
-from serflow.workflow.folds import WEIGHTS, fold_columns, read_fold, shards_of
+from serflow.workflow.folds import fold_columns, read_fold, shards_of
 from serflow.workflow.job import Job, run_job
 from serflow.workflow.status import working_in
 
@@ -24,32 +26,35 @@ def main(job: Job) -> None:
 
 
 def evaluate(job: Job) -> None:
-    args, fold = job.args, read_fold(job.args["fold"])
+    args, fold, saved = job.args, read_fold(job.args["fold"]), "saved" in job.args
+    folder = Path(job.context["saved"]) if saved else (job.results / args["training"]).parent
     device = prepare_device(job.context["device"], job.threads)
-    model = load_model((job.results / args["training"]).with_name(WEIGHTS), device)
-    predictor = Predictor(model, args["windows"] and WindowSettings(**args["windows"]), args["threshold"])
+    decider = Decider.of(read_json(folder / DECISIONS)).with_threshold(args["threshold"])
+    predictor = Predictor(
+        load_model(folder / WEIGHTS, device, job.context["checkpoints"]),
+        args["windows"] and WindowSettings(**args["windows"]),
+        decider.for_corpus(args["emotions"], multilabel=args["multilabel"]),
+    )
     paths = {level: path for side in (args["side"], *args["tests"].values()) for level, path in side["clips"].items()}
-    divider = Divider(job.table(args["utterances"]), {level: job.table(path) for level, path in paths.items()}, fold)
+    utterances = job.table(args["utterances"])
+    divider = Divider(utterances, {level: job.table(path) for level, path in paths.items()}, fold)
 
-    def load(side: dict[str, Any], role: str) -> tuple[pd.DataFrame, Examples]:
-        clips = divider.select(list(side["clips"]), role)
-        return clips, Examples(clips, shards_of(job, side), model.spec.emotions, device)
-
-    seen = divider.select(list(args["side"]["clips"]), TRAIN, VALIDATION)
-    shifts = thresholds = None
-    if predictor.windows and predictor.windows.balance:
-        shifts = balancing_shifts(seen[seen["role"] == TRAIN], predictor.windows)
-    if predictor.threshold:
-        clips, examples = load(args["side"], VALIDATION)
-        thresholds = tune_thresholds(predictor.clip_probabilities(clips, examples), examples.truth, predictor.threshold)
-        write_json(job.target.with_name("thresholds.json"), dict(zip(model.spec.emotions, thresholds, strict=True)))
+    shifts = None
+    if saved:
+        seen = recognise(pd.read_parquet(folder / HEARD), utterances, args["corpus"])
+    else:
+        seen = divider.select(list(args["side"]["clips"]), TRAIN, VALIDATION)
+        if predictor.windows and predictor.windows.balance:
+            shifts = balancing_shifts(seen[seen["role"] == TRAIN], predictor.windows)
 
     tables, overlaps = [], []
     for condition, side in args["tests"].items():
-        clips, examples = load(side, TEST)
-        table = predictor.predict(clips, examples, tuned_thresholds=thresholds, shifts=shifts)
-        if not model.spec.multilabel:
-            table["majority"] = seen["labels"].explode().mode()[0]
+        clips = divider.select(list(side["clips"]), TEST)
+        table = predictor.score(
+            clips, Examples.read(clips, shards_of(job, side), args["emotions"], device), shifts=shifts
+        )
+        if not args["multilabel"]:
+            table["majority"] = commonest_emotion(seen, args["emotions"])
         identity = {**args["identity"], "test_condition": condition, **fold_columns(fold)}
         tables.append(pd.DataFrame(identity, index=table.index).join(table))
         overlaps.append(identity | measure_overlap(seen, clips))

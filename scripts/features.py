@@ -17,9 +17,10 @@ def main(job: Job) -> None:
     mixing = {key: args[key] for key in ("stretch", "test_share") if key in args}
     noises = job.table(args["noises"]) if mixing else None
     sounds = render(clips, job.table(args["utterances"]), Path(job.context["root"]), noises=noises, **mixing)
-    extractor: Extractor = pkgutil.resolve_name(args["extractor"])(args["settings"], **args["windows"])
+    build = pkgutil.resolve_name(args["extractor"])
+    extractor: Extractor = build(args["settings"], **args["windows"], **job.context["encoder"])
     names = Progress(job.title).counting(clips["clip"], "clips")
-    write_features(job.target, extractor.columns, zip(names, map(extractor, sounds), strict=True))
+    write_features(job.target, extractor.columns, zip(names, extractor.each(sounds), strict=True))
 
 
 if __name__ == "__main__":

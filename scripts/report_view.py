@@ -12,7 +12,9 @@ from serflow.workflow.job import Job, run_job
 def main(job: Job) -> None:
     args, folder = job.args, job.target.parent
     metrics, utterances = read_metrics(job.results / args["metrics"]), job.table(args["utterances"])
-    notes = data_notes(utterances, metrics, args) + [noise_note(job.table(path)) for path in args["noises"]]
+    notes = data_notes(utterances, metrics, args) + [
+        noise_note(job.table(path), args["unseen_noises"]) for path in args["noises"]
+    ]
     table = main_table(metrics, multilabel=args["multilabel"], kept_share=utterances["dropped"].isna().mean())
     papers: list[Table] = []
     if args["multilabel"]:

@@ -3,27 +3,25 @@ from pathlib import Path
 from serflow.decisions import decide
 from serflow.files import write_json
 from serflow.metrics.tasks import task_of
-from serflow.predictions import Predictor
 from serflow.settings.models import SearchSettings
-from serflow.splits.folds import VALIDATION
 from serflow.training.search import Choice, search
-from serflow.workflow.fitting import CHECKPOINT, TrainingSide
+from serflow.workflow.fitting import TrainingSide, remove_checkpoints
 from serflow.workflow.job import Job, run_job
 from serflow.workflow.status import working_in
 
 
 def main(job: Job) -> None:
-    side, threshold, model = TrainingSide(job), job.args["threshold"], job.args["model"]
-    clips, examples = side.clips[VALIDATION], side.examples[VALIDATION]
+    side, model = TrainingSide(job), job.args["model"]
     task = task_of(model["multilabel"])
 
     def attempt(choice: Choice, folder: Path) -> float:
         with working_in(folder, job.context["version"]):
-            fitted, summary = side.fit(folder, choice)
-            probabilities = Predictor(fitted, side.windows).clip_probabilities(clips, examples)
-            score = float(task.overall(examples.truth, decide(probabilities, threshold))[task.MAIN])
-            write_json(folder / "training.json", summary | {f"validation/{task.MAIN}": score})
-            (folder / CHECKPOINT).unlink(missing_ok=True)
+            fitted = side.fit(folder, choice)
+            decider = fitted.decider().with_threshold(job.args["threshold"])
+            answers = decide(decider.probabilities(fitted.probabilities), decider.thresholds)
+            score = float(task.overall(task.tally(fitted.truth, answers).sum(axis=0))[task.MAIN])
+            write_json(folder / "training.json", fitted.summary | {f"validation/{task.MAIN}": score})
+            remove_checkpoints(folder)
         return score
 
     settings, trials = SearchSettings(**job.args["search"]), job.results / job.args["trials"]

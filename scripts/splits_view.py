@@ -4,6 +4,7 @@ from serflow.files import write_table
 from serflow.metrics.csv import write_csv
 from serflow.report.counts import count_windows
 from serflow.settings.data import WindowSettings
+from serflow.splits.checks import check_test_side, check_training_side
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
 from serflow.workflow.folds import fold_columns, read_fold
 from serflow.workflow.job import Job, run_job
@@ -19,9 +20,12 @@ def main(job: Job) -> None:
         divider = Divider(utterances, clips, fold)
         for condition, levels in job.args["conditions"].items():
             identity = {"condition": condition, **fold_columns(fold)}
-            parts = [(None, divider.select(levels["trained"], TRAIN, VALIDATION))]
-            parts += [(tested, divider.select(pooled, TEST)) for tested, pooled in levels["tested"].items()]
-            for tested, rows in parts:
+            parts = {None: divider.select(levels["trained"], TRAIN, VALIDATION)} if levels["trained"] else {}
+            for side in parts.values():
+                check_training_side(side[side["role"].isin(job.args["fitted_on"])], job.args["emotions"], fold)
+            parts |= {tested: divider.select(pooled, TEST) for tested, pooled in levels["tested"].items()}
+            for tested, rows in parts.items():
+                check_test_side(rows, str(tested), fold)
                 front = pd.DataFrame({**identity, "test_condition": tested}, rows.index).astype(
                     {"test_condition": "str"}
                 )

@@ -1,7 +1,9 @@
+from dataclasses import asdict
+
 from serflow.files import read_json, write_json
+from serflow.run_files import DECISIONS, WEIGHTS
 from serflow.training.saving import save_model
-from serflow.workflow.fitting import CHECKPOINT, TrainingSide
-from serflow.workflow.folds import WEIGHTS
+from serflow.workflow.fitting import TrainingSide, remove_checkpoints
 from serflow.workflow.job import Job, run_job
 from serflow.workflow.status import working_in
 
@@ -12,10 +14,11 @@ def main(job: Job) -> None:
         # Snakemake deletes the output of a job that it did not see end. The trained model is kept all the same.
         if not (folder / WEIGHTS).exists():
             choice = read_json(job.results / job.args["choice"]) if "choice" in job.args else {}
-            model, summary = TrainingSide(job).fit(folder, choice)
-            write_json(folder / "summary.json", summary)
-            save_model(model, folder / WEIGHTS)
-        (folder / CHECKPOINT).unlink(missing_ok=True)
+            fitted = TrainingSide(job).fit(folder, choice)
+            write_json(folder / "summary.json", fitted.summary)
+            write_json(folder / DECISIONS, asdict(fitted.decider()))
+            save_model(fitted.model, folder / WEIGHTS)
+        remove_checkpoints(folder)
         write_json(job.target, read_json(folder / "summary.json"))
 
 

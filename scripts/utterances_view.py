@@ -1,11 +1,16 @@
+from pathlib import Path
+
 from serflow.files import write_table
 from serflow.report.counts import count_kept
 from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:
-    table = job.table(job.args["table"]).drop(columns="screened", errors="ignore")
-    write_table(job.target, table.assign(path=f"{job.args['root']}/" + table["path"]))
+    table = job.table(job.args["table"]).drop(columns=["screened", "fingerprint"], errors="ignore")
+    write_table(
+        job.target,
+        table.assign(path=table["path"].map(lambda path: str(Path(job.args["root"], path)), na_action="ignore")),
+    )
     print(f"  {job.key}, {job.target.stem}: {count_kept(table)}")
 
 

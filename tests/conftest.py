@@ -6,7 +6,8 @@ from hypothesis import settings
 from serflow.synthetic import emodb, noises
 from serflow.tracking.location import ENVIRONMENT
 
-os.environ.update(ENVIRONMENT)
+os.environ.update(ENVIRONMENT, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -60,7 +60,7 @@ def test_overriding_one_key_of_a_shipped_corpus_or_noise_keeps_the_rest():
     shipped = check_config(config).experiments
     update_config(config, {"experiments": {name: {"corpus": {"path": "x"}, "noise": {"seed": 1}} for name in shipped}})
     for name, experiment in check_config(config).experiments.items():
-        assert (experiment.corpus.format, experiment.noise.format) == (
-            shipped[name].corpus.format,
+        assert (experiment.corpus[0].format, experiment.noise.format) == (
+            shipped[name].corpus[0].format,
             shipped[name].noise.format,
         )

@@ -1,14 +1,10 @@
 import json
 import os
 import signal
-import socket
 import subprocess
-import sys
-import urllib.request
-from contextlib import suppress
 
 import pandas as pd
-from workflows import command, configured, snakemake, tracked_runs, wait_for
+from workflows import command, configured, served, snakemake, tracked_runs, wait_for
 
 from serflow.tracking.location import store_identity, tracking_uri
 
@@ -50,38 +46,14 @@ def test_a_killed_workflow_shows_as_failed_and_resumes_to_the_same_predictions(t
     assert resumed.equals(undisturbed)
 
 
-def test_a_failed_training_reaches_a_teams_server_with_its_reason(tmp_path, data, monkeypatch):
+def test_a_failed_training_reaches_a_teams_server_with_its_reason(tmp_path, data):
     from mlflow import MlflowClient
 
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    uri = f"http://127.0.0.1:{port}"
-
-    def answers():
-        with suppress(OSError), urllib.request.urlopen(f"{uri}/health"):
-            return True
-
-    serve = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--backend-store-uri=sqlite:///team.db",
-        f"--port={port}",
-        "--workers=1",
-    ]
-    with subprocess.Popen(serve, cwd=tmp_path, start_new_session=True) as server:
-        try:
-            wait_for(answers)
-            config = configured(tmp_path, data, conditions="clean", features={"frames": {"n_mfcc": 12}})
-            printed = snakemake(tmp_path, config | {"tracking_uri": uri}, succeeds=False)
-            client = MlflowClient(uri)
-            runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
-        finally:
-            os.killpg(server.pid, signal.SIGKILL)
+    with served(tmp_path, "server", "--backend-store-uri=sqlite:///team.db") as uri:
+        config = configured(tmp_path, data, conditions="clean", features={"frames": {"n_mfcc": 12}})
+        printed = snakemake(tmp_path, config | {"tracking_uri": uri}, succeeds=False)
+        client = MlflowClient(uri)
+        runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
     assert "raise n_mfcc to 17" in printed
     assert [run.info.status for run in runs] == ["FAILED"] * 4
     assert any("raise n_mfcc" in run.data.tags.get("serflow.error", "") for run in runs)

@@ -39,5 +39,5 @@ def test_a_table_gives_back_the_clips_asked_for(tmp_path, monkeypatch):
     assert np.array_equal(np.stack(pd.read_parquet(shards[1])["values"][0]), values["c20"])
 
     wanted = ["c25", "c3", "c19", "c4"]
-    store = FeatureStore(shards, pd.Series(wanted), torch.device("cpu"))
+    store = FeatureStore.of_shards(shards, pd.Series(wanted), torch.device("cpu"))
     assert np.array_equal(store.read(store.first, store.steps).values, np.concatenate([values[c] for c in wanted]))

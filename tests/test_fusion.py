@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -16,7 +14,7 @@ from serflow.models.spec import ModelSpec
 from serflow.settings.config import Experiment
 from serflow.settings.models import FocalSettings
 from serflow.training.saving import load_model, save_model
-from serflow.workflow.model_specs import describe_model, features_of
+from serflow.workflow.model_specs import plan_model
 
 WIDTHS = {"frames": 21, "log_mel": 100, "mfcc": 40, "voice": 22}
 SMALL = {"width": 32, "layers": 2}
@@ -25,9 +23,9 @@ FUSIONS = ["vit+cnn-lstm", "vit+dnn", "cnn-lstm+dnn", "vit+cnn-lstm+dnn"]
 
 def build(name, emotions=5, multilabel=True, seconds=3, **networks):
     experiment = Experiment(corpus="aihub", windows={"seconds": seconds}, networks=networks)
-    corpus = SimpleNamespace(emotions=list("abcdefg"[:emotions]), multilabel=multilabel)
-    columns = {feature: WIDTHS[feature] for feature in features_of(name)}
-    return Recogniser(ModelSpec(**describe_model(name, experiment, corpus), columns=columns))
+    model = plan_model(name, experiment, multilabel=multilabel)
+    columns = {feature: WIDTHS[feature] for feature in model.features}
+    return Recogniser(ModelSpec(**model.spec(list("abcdefg"[:emotions]), multilabel=multilabel), columns=columns))
 
 
 def batch(model, size):
@@ -109,8 +107,8 @@ def test_tuned_thresholds_are_the_best_for_each_emotion():
     rng = np.random.default_rng(0)
     truth = rng.random((300, 3)) < [0.5, 0.1, 0]
     probabilities = rng.random((300, 3)) * 0.3 + truth * 0.15 + [0.5, 0, 0]
-    tuned = tune_thresholds(probabilities, truth, 0.45)
-    assert tuned[2] == 0.45
+    tuned = tune_thresholds(probabilities, truth)
+    assert tuned[2] == 0.5
     for emotion in (0, 1):
         best = max(f1_score(truth[:, emotion], probabilities[:, emotion] > cut / 100) for cut in range(1, 100))
         assert f1_score(truth[:, emotion], decide(probabilities, tuned)[:, emotion]) == pytest.approx(best)

@@ -26,6 +26,8 @@ def evaluated(seed, size, division="edcv", seeds=1):
         predicted=table.answer.map(lambda name: [name]),
         noise=table.bandwidth.map({4000: "f16", 8000: "pink"}),
         snr=0.0,
+        speaker=table.index.astype(str),
+        utterance=table.index.astype(str),
         scoring="utterance",
         majority=EMOTIONS[0],
         **{f"p_{emotion}": 0.0 for emotion in EMOTIONS},

@@ -31,7 +31,7 @@ def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **setting
 
 @given(
     st.lists(st.integers(1, 30), min_size=8, max_size=12),
-    st.sampled_from(list(DIVISIONS)),
+    st.sampled_from([name for name, division in DIVISIONS.items() if division.scheme not in ("given", "whole")]),
     st.sampled_from(["speaker", "utterance", "clip"]),
     st.integers(0, 1000),
 )
@@ -100,3 +100,12 @@ def test_overlap_is_counted_or_unknown():
         "test_utterances": 2, "shared_utterances": 0,
         "test_sentences": None, "shared_sentences": None,
     }  # fmt: skip
+
+
+def test_unseen_noises_are_the_only_ones_tested_and_never_trained_on():
+    clips = divided(corpus([9] * 5), "loso", "speaker", 1, unseen_noises=["b"])
+    assert clips.groupby("role").noise.agg(set).to_dict() == {
+        "test": {"b"},
+        "train": {"a", "c"},
+        "validation": {"a", "c"},
+    }

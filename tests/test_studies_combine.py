@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 from sklearn.metrics import f1_score, hamming_loss
 from sklearn.preprocessing import MultiLabelBinarizer
 from workflows import TINY, snakemake, tracked_runs
@@ -45,8 +46,7 @@ def test_figures_on_votes_equal_scikit_learns_under_every_scoring(results, model
     assert rows.scoring.nunique() == {"a-capsnet": 2, "vit+dnn": 4}[model]
     for scoring, tested in rows.groupby("scoring"):
         truth, answers = binarise(tested.labels), binarise(tested.predicted)
-        if scoring != "utterance-tuned":
-            assert (answers == (tested.filter(regex="^p_") > 0.45)).all(axis=None)
+        assert (answers == tested.filter(regex="^p_").gt(tested.filter(regex="^threshold_").values)).all(axis=None)
         for prefix, given in {"": answers, "always_no_": 0 * truth, "always_yes_": 0 * truth + 1}.items():
             f1 = f1_score(truth, given, average="macro", zero_division=0)
             assert figures[scoring, f"{prefix}macro_f1", ""].item() == pytest.approx(f1)
@@ -57,11 +57,15 @@ def test_figures_on_votes_equal_scikit_learns_under_every_scoring(results, model
     assert set(metrics.query("metric == 'shared_speakers'").note) == {"unknown"}
 
 
-def test_an_utterance_is_the_mean_of_its_windows(results):
+def test_an_utterance_is_the_mean_of_its_windows_before_calibration(results):
     windows = pd.read_parquet(results / "votes" / "other_scorings.parquet").query("scoring == 'window'")
     whole = pd.read_parquet(results / "votes" / "predictions.parquet").query("model == 'vit+dnn'").set_index("clip")
     assert set(windows.start % 0.5) == {0}
-    assert windows.groupby("clip").p_anger.mean().to_dict() == pytest.approx(whole.p_anger.to_dict(), abs=1e-6)
+    (decisions,) = results.glob("store/runs/vit+dnn-*/decisions.json")
+    fitted = json.loads(decisions.read_text())["calibration"]
+    for rows in (windows, whole):
+        rows["raw"] = expit((logit(rows.p_anger) - fitted["bias"][0]) / fitted["scale"][0])
+    assert windows.groupby("clip").raw.mean().to_dict() == pytest.approx(whole.raw.to_dict(), abs=1e-6)
 
 
 def test_the_papers_tables_hold_our_counts_beside_its_own(results):

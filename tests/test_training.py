@@ -34,7 +34,7 @@ def planted(tmp_path_factory):
 def sides(planted, device="cpu", mislead=False):
     clips, _, shards = planted
     validation = clips[120:].assign(labels=clips.labels[119:-1].tolist()) if mislead else clips[120:]
-    return [Examples(part, shards, EMOTIONS, prepare_device(device, 1)) for part in (clips[:120], validation)]
+    return [Examples.read(part, shards, EMOTIONS, prepare_device(device, 1)) for part in (clips[:120], validation)]
 
 
 def train(examples, checkpoint, seed=0, after_epoch=lambda history: None, **settings):

@@ -41,7 +41,7 @@ def test_every_dropped_utterance_has_its_reason(tmp_path, speech):
         "good2": "copy of another recording",
         "twin": "identical audio with other labels",
         "twin2": "identical audio with other labels",
-        "pointer": "unreadable audio",
+        "pointer": "Git LFS pointer",
         "empty": "empty audio",
         "nan": "NaN or infinite samples",
         "silent": "silent audio",
@@ -53,7 +53,7 @@ def test_every_dropped_utterance_has_its_reason(tmp_path, speech):
 
 def test_too_many_broken_files_stop_the_run(tmp_path, speech):
     with pytest.raises(SerflowError, match=r"(?s)1 of 2 recordings are broken.*bad\.wav: unreadable"):
-        screened(tmp_path, {"good": speech, "bad": b""})
+        screened(tmp_path, {"good": speech, "bad": b"text"})
 
 
 def test_loudness_and_trimming_equal_librosas(speech):

@@ -37,7 +37,7 @@ def test_a_window_equals_librosa_on_that_stretch(long_speech, tmp_path, monkeypa
     clips = pd.DataFrame({"clip": ["clip", "other"], "labels": [["a"], ["b"]]})
     spec = ModelSpec("", {}, {}, ["a", "b"], False, windows=dict.fromkeys(shards, (10, 300)))
     selection = pd.DataFrame({"row": [1, 0], "position": [0, 13]})
-    examples = Examples(clips, shards, spec.emotions, torch.device("cpu")).windows(selection, spec)
+    examples = Examples.read(clips, shards, spec.emotions, torch.device("cpu")).windows(selection, spec)
     found = examples.inputs(np.array([1]))
 
     log_mel = librosa_log_mel(long_speech[20_800:68_800])

@@ -1,9 +1,14 @@
 """Running the workflow as a user does."""
 
 import json
+import os
+import signal
+import socket
 import subprocess
 import sys
 import time
+import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from serflow.tracking.location import tracking_uri
@@ -54,3 +59,24 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return result
+
+
+@contextmanager
+def served(folder, *arguments):
+    """The address of an MLflow command's server on loopback, for as long as the block lasts."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+
+    def answers():
+        assert server.poll() is None
+        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+            return True
+
+    serve = [sys.executable, "-m", "mlflow", *arguments, f"--port={port}", "--workers=1"]
+    with subprocess.Popen(serve, cwd=folder, start_new_session=True) as server:
+        try:
+            wait_for(answers)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)

@@ -1,12 +1,17 @@
-"""The `serflow` command."""
+"""The `serflow` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import argparse
+import itertools
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
 
+import serflow
 from serflow.errors import SerflowError
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def main() -> None:
@@ -15,18 +20,51 @@ def main() -> None:
     commands.add_parser("run", add_help=False, help="run the workflow here; arguments go to snakemake")
     ui = commands.add_parser("ui", help="open the results in MLflow; further arguments go to `mlflow server`")
     ui.add_argument("--results", type=Path, default=Path("results"), help="the results folder (default: results)")
+    predict = commands.add_parser("predict", help="name the emotions in recordings, with a saved model")
+    predict.add_argument("model", metavar="MODEL_DIR", help="as in results/<experiment>/models/<model>")
+    predict.add_argument("audio", metavar="AUDIO", nargs="+", help="WAV, FLAC, MP3, Opus or M4A files, or folders")
+    predict.add_argument("--format", choices=["table", "csv", "jsonl"], default="table")
+    predict.add_argument("--plot", type=Path, metavar="FILE", help="also draw the timeline, as .png, .svg or .pdf")
+    predict.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
             _become("snakemake", "--snakefile", str(_snakefile()), *rest)
-        _serve(arguments.results.expanduser().absolute(), rest)
-    except SerflowError as error:
+        if arguments.command == "ui":
+            _serve(arguments.results.expanduser().absolute(), rest)
+        _predict(parser.parse_args())
+    except (SerflowError, OSError) as error:
         sys.exit(f"serflow: {error}")
 
 
 def _snakefile() -> Path:
     installed = Path(__file__).with_name("pipeline") / "Snakefile"
     return installed if installed.exists() else Path(__file__).parents[2] / "Snakefile"
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    plot = arguments.plot
+    if plot and (plot.suffix.lower() not in PLOT_SUFFIXES or not plot.parent.is_dir()):
+        raise SerflowError(f"--plot needs a file in an existing folder, ending in {', '.join(PLOT_SUFFIXES)}.")
+    # End quietly when piped into `head` or interrupted.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from serflow.saved.output import WRITERS
+
+    model, failures = serflow.load(arguments.model, arguments.device), []
+
+    def report(error: SerflowError) -> None:
+        failures.append(error)
+        print(f"serflow: {error}", file=sys.stderr)
+
+    tables = model.stream(arguments.audio, on_error=report)
+    tables, again = itertools.tee(tables) if plot else (tables, iter([]))
+    WRITERS[arguments.format](tables, model.columns, sys.stdout)
+    if drawn := list(again):
+        from serflow.saved.timeline import plot_timeline
+
+        plot_timeline(drawn, plot)
+    sys.exit(bool(failures))
 
 
 def _serve(results: Path, arguments: list[str]) -> NoReturn:
@@ -37,12 +75,7 @@ def _serve(results: Path, arguments: list[str]) -> NoReturn:
 
     sync(results, tracking_uri(results))
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    store = [
-        "--backend-store-uri",
-        tracking_uri(results),
-        "--artifacts-destination",
-        str(results / "mlartifacts"),
-    ]
+    store = ["--backend-store-uri", tracking_uri(results), "--artifacts-destination", str(results / "mlartifacts")]
     _become("mlflow", "server", *store, "--workers", "1", *arguments)
 
 

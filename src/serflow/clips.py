@@ -10,7 +10,7 @@ import pandas as pd
 from serflow import audio
 from serflow.audio import Floats
 from serflow.errors import SerflowError
-from serflow.labels import kept
+from serflow.labels import kept, spans
 from serflow.seeding import seed_for
 
 Stretch = Literal["train", "test", "whole"]
@@ -28,9 +28,18 @@ def clean_clips(utterances: pd.DataFrame) -> pd.DataFrame:
 
 
 def mixed_clips(
-    utterances: pd.DataFrame, noises: pd.DataFrame, *, snr: float, test_share: float, seed: int
+    utterances: pd.DataFrame,
+    noises: pd.DataFrame,
+    *,
+    snr: float,
+    test_share: float,
+    seed: int,
+    per_utterance: int | None = None,
 ) -> pd.DataFrame:
-    """Every kept utterance in every noise, with the excerpt's start in each stretch (`offset_<stretch>`)."""
+    """Every kept utterance in every noise, with the excerpt's start in each stretch (`offset_<stretch>`).
+
+    `per_utterance` keeps only so many of each utterance's mixtures, drawn at random.
+    """
     table = kept(utterances)[["utterance", "n_samples"]].merge(noises[["noise", "bandwidth"]], how="cross")
     table.insert(0, "clip", table["utterance"] + "+" + table["noise"] + f"@{snr:g}dB")
     table["snr"] = float(snr)
@@ -46,7 +55,11 @@ def mixed_clips(
             within = energy[part.start : part.stop + 1]
             for row in range(first, len(table), len(noises)):
                 found[row] = _draw_offset(within, lengths[row], f"{seed} {stretch} {names[row]}")
-    return table.assign(**{f"offset_{stretch}": found for stretch, found in offsets.items()})
+    table = table.assign(**{f"offset_{stretch}": found for stretch, found in offsets.items()})
+    if per_utterance:
+        draws = pd.Series([seed_for(seed, name) for name in names]).groupby(table["utterance"]).rank("first")
+        table = table[draws <= per_utterance].reset_index(drop=True)
+    return table
 
 
 def render(
@@ -62,10 +75,11 @@ def render(
     recordings = () if noises is None else zip(noises["noise"], noises["samples"], strict=True)
     stretches = {noise: samples[_part(len(samples), stretch, test_share)] for noise, samples in recordings}
     current = None
-    for clip in clips.merge(utterances[["utterance", "path", "first_sample", "n_samples"]]).itertuples():
+    parts = utterances[["utterance", "path", "first_sample", "n_samples"]].assign(span=spans(utterances))
+    for clip in clips.merge(parts).itertuples():
         if clip.utterance != current:
             current = clip.utterance
-            speech = audio.load(root / clip.path)[clip.first_sample :][: clip.n_samples]
+            speech = audio.load(root / clip.path, *clip.span)[clip.first_sample :][: clip.n_samples]
         if pd.isna(clip.noise):
             yield speech
         else:

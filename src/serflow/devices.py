@@ -12,20 +12,25 @@ from serflow.errors import SerflowError
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def prepare_device(name: str, threads: int) -> torch.device:
-    """The named device, or for `auto` the best one here, with this process made repeatable on it."""
+def choose_device(name: str) -> torch.device:
+    """The named device, or for `auto` the best one here."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         name = next(kind for kind, present in available.items() if present)
-    elif not available[name]:
+    elif not available.get(name):
         raise SerflowError(f"device is {name}, and PyTorch finds none on {platform.node()}. Use device: auto.")
+    _keep_freed_memory()
+    return torch.device(name)
+
+
+def prepare_device(name: str, threads: int) -> torch.device:
+    """As `choose_device`, with this process made repeatable."""
     # Sums depend on the number of threads, so it is a setting and not the scheduler's choice.
     torch.set_num_threads(threads)
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
-    _keep_freed_memory()
-    return torch.device(name)
+    return choose_device(name)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -53,3 +53,19 @@ def indicators(labels: pd.Series, emotions: Sequence[str]) -> NDArray[np.bool_]:
     codes, distinct = pd.factorize(labels.map(tuple))
     patterns = np.array([[emotion in cell for emotion in emotions] for cell in distinct], dtype=bool)
     return patterns.reshape(-1, len(emotions))[codes]
+
+
+def spans(table: pd.DataFrame) -> list[tuple[float, float]]:
+    """The seconds of its file at which each utterance starts and ends."""
+    bounds = table.reindex(columns=["start", "end"]).astype(float).fillna({"start": 0, "end": np.inf})
+    return list(bounds.itertuples(index=False, name=None))
+
+
+def soft_labels(table: pd.DataFrame, emotions: Sequence[str]) -> NDArray[np.float32]:
+    """Shape (rows, emotions): each emotion's share of the votes, or the labels where there are no votes."""
+    shares = table.reindex(columns=[f"share_{emotion}" for emotion in emotions]).to_numpy(float)
+    return np.where(np.isnan(shares), indicators(table["labels"], emotions), shares).astype(np.float32)
+
+
+def commonest_emotion(table: pd.DataFrame, emotions: Sequence[str]) -> str:
+    return emotions[indicators(table["labels"], emotions).sum(axis=0).argmax()]

@@ -1,6 +1,7 @@
 """Short-time analysis of a recording. The conventions are librosa's: centred frames, Hann window."""
 
 import functools
+from typing import Literal
 
 import numpy as np
 import scipy.fft
@@ -41,7 +42,7 @@ def decibels(power: Floats) -> Floats:
 
 def log_mel(frames: Floats, settings: SpectrumSettings) -> Floats:
     """Shape (frames, n_mels), in dB, on the HTK mel scale."""
-    return decibels(power_spectrum(frames, settings.n_fft) @ _mel_filters(settings.n_fft, settings.n_mels))
+    return decibels(power_spectrum(frames, settings.n_fft) @ mel_filters(settings.n_fft, settings.n_mels, "htk"))
 
 
 def cepstrum(log_mels: Floats, n_mfcc: int) -> Floats:
@@ -55,9 +56,16 @@ def _hann(length: int) -> Floats:
 
 
 @functools.cache
-def _mel_filters(n_fft: int, n_mels: int) -> Floats:
+def mel_filters(n_fft: int, n_mels: int, scale: Literal["htk", "slaney"]) -> Floats:
+    """Shape (n_fft // 2 + 1, n_mels)."""
     # Importing librosa for this one matrix would cost every job more than a second.
-    edges = 700 * (np.geomspace(1, 1 + SAMPLE_RATE / 2 / 700, n_mels + 2) - 1)
+    if scale == "htk":
+        edges = 700 * (np.geomspace(1, 1 + SAMPLE_RATE / 2 / 700, n_mels + 2) - 1)
+    else:
+        # Linear up to 1 kHz, which is 15 mel, and logarithmic above.
+        step = np.log(6.4) / 27
+        mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, n_mels + 2)
+        edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
     bins = np.fft.rfftfreq(n_fft, 1 / SAMPLE_RATE)
     triangles = np.stack([np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(n_mels)], axis=1)
     if not triangles.any(axis=0).all():

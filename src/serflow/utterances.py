@@ -11,16 +11,12 @@ import pandas as pd
 from serflow import audio, spectra
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
-from serflow.labels import NO_AUDIO, combinations
+from serflow.labels import NO_AUDIO, combinations, spans
 from serflow.progress import Progress
 from serflow.settings.data import ScreeningSettings
+from serflow.sources.decoders import BrokenAudioError
 
-UNREADABLE, EMPTY, NOT_FINITE, SILENT = BROKEN = (
-    "unreadable audio",
-    "empty audio",
-    "NaN or infinite samples",
-    "silent audio",
-)
+SILENT = "silent audio"
 # librosa's defaults, with which the fusion paper's -70 dB was set.
 FRAME_LENGTH, HOP_LENGTH, DYNAMIC_RANGE_DB = 2048, 512, 80
 
@@ -34,22 +30,28 @@ def screen(
 ) -> pd.DataFrame:
     """`labels` with more reasons in `dropped`, and with the usable part of each recording.
 
-    That part is `n_samples` from `first_sample` at 16 kHz, and lasts `duration` of `file_duration` seconds.
+    That part is `n_samples` from `first_sample` at 16 kHz, and lasts `duration` of `file_duration` seconds. For an
+    utterance with a `start` and `end`, all of these count within that span.
     """
     labels = labels.copy()
     labels.loc[labels["dropped"].isna() & labels["path"].isna(), "dropped"] = NO_AUDIO
-    paths = labels.loc[labels["dropped"].isna(), "path"]
+    usable = labels[labels["dropped"].isna()]
+    paths = usable["path"]
     with ThreadPoolExecutor(threads) as pool:
-        pending = [pool.submit(_examine, root / path, settings) for path in paths]
+        pending = [
+            pool.submit(_examine, root / path, span, settings) for path, span in zip(paths, spans(usable), strict=True)
+        ]
         rows = [future.result() for future in Progress("screening").counting(pending, "files")]
-    columns = ["dropped", "duration", "file_duration", "first_sample", "n_samples", "fingerprint"]
+    columns = ["dropped", "broken", "duration", "file_duration", "first_sample", "n_samples", "fingerprint"]
     found = pd.DataFrame(rows, index=paths.index, columns=columns)
-    table = labels.join(found.drop(columns="dropped")).astype({"first_sample": "Int64", "n_samples": "Int64"})
+    table = labels.join(found.drop(columns=["dropped", "broken"])).astype(
+        {"first_sample": "Int64", "n_samples": "Int64"}
+    )
     table["dropped"] = table["dropped"].fillna(found["dropped"].astype("str"))
     table["screened"] = labels["dropped"].isna()
     _drop_copies(table)
 
-    broken = table[table["dropped"].isin(BROKEN)]
+    broken = table.loc[found["broken"].dropna().index]
     if len(broken) > settings.max_broken_share * len(paths):
         listing = "".join(f"\n  {root / row.path}: {row.dropped}" for row in broken.head(50).itertuples())
         raise SerflowError(
@@ -58,7 +60,7 @@ def screen(
         )
     if table["dropped"].notna().all():
         raise SerflowError(f"Screening left no utterance: {table['dropped'].value_counts().to_dict()}")
-    return table.drop(columns="fingerprint")
+    return table
 
 
 def loudness_db(samples: Floats) -> float:
@@ -74,17 +76,13 @@ def sounding_part(samples: Floats, trim_db: float) -> tuple[int, int]:
     return span.start * HOP_LENGTH, min(len(samples), span.stop * HOP_LENGTH)
 
 
-def _examine(path: Path, settings: ScreeningSettings) -> dict[str, Any]:
+def _examine(path: Path, span: tuple[float, float], settings: ScreeningSettings) -> dict[str, Any]:
     try:
-        samples = audio.load(path)
-    except audio.UNREADABLE:
-        return {"dropped": UNREADABLE}
-    if not len(samples):
-        return {"dropped": EMPTY}
-    if not np.isfinite(samples).all():
-        return {"dropped": NOT_FINITE}
-    if np.ptp(samples) < 1e-6:
-        return {"dropped": SILENT}
+        samples = audio.load(path, *span)
+    except BrokenAudioError as error:
+        return {"dropped": str(error), "broken": True}
+    if not len(samples) or np.ptp(samples) < 1e-6:
+        return {"dropped": SILENT, "broken": True}
     first, end = sounding_part(samples, settings.trim_db) if settings.trim_db else (0, len(samples))
     row: dict[str, Any] = {
         "duration": (end - first) / SAMPLE_RATE,

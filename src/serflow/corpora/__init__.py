@@ -15,6 +15,10 @@ CORPORA = {
         "serflow.corpora.cremad:read",
         how_to_get="Clone github.com/CheyneyComputerScience/CREMA-D with Git LFS into that folder.",
     ),
+    "ravdess": Source(
+        "serflow.corpora.ravdess:read",
+        how_to_get="Put Audio_Speech_Actors_01-24.zip from zenodo.org/records/1188976 in a folder ravdess there.",
+    ),
     "synthetic-aihub": Source("serflow.corpora.aihub:read", generate="serflow.synthetic.aihub:generate"),
     "synthetic-emodb": Source("serflow.corpora.emodb:read_layout", generate="serflow.synthetic.emodb:generate"),
 }

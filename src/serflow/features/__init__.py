@@ -1,4 +1,4 @@
-"""The feature sets by name. Their settings stand under the same name in `FeatureSettings`."""
+"""The feature sets by name. Their settings, if any, stand under the same name in `FeatureSettings`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,8 +8,8 @@ from typing import Literal
 class FeatureSet:
     extractor: str
     """A `serflow.features.extractor.Extractor`, as `module:class`."""
-    layout: Literal["sequence", "frames", "windows"]
-    """What a clip's steps are: a sequence that is read whole, frames that windows are cut from, or its windows."""
+    layout: Literal["sequence", "frames", "windows", "clip"]
+    """What a clip's steps are: a sequence that is read whole, frames that windows are cut from, its windows, or one."""
     clips_per_job: int
 
 
@@ -18,7 +18,9 @@ FEATURE_SETS = {
     "log_mel": FeatureSet("serflow.features.spectrograms:LogMel", "frames", clips_per_job=8000),
     "mfcc": FeatureSet("serflow.features.spectrograms:Mfcc", "frames", clips_per_job=8000),
     "voice": FeatureSet("serflow.features.voice:Voice", "windows", clips_per_job=1500),
+    "pooled": FeatureSet("serflow.features.pooled:Pooled", "clip", clips_per_job=300),
+    "samples": FeatureSet("serflow.features.samples:Samples", "sequence", clips_per_job=20_000),
 }
 
-WINDOW_SETTINGS = {"sequence": set(), "frames": {"seconds", "padding"}, "windows": {"seconds", "step"}}
+WINDOW_SETTINGS = {"sequence": set(), "frames": {"seconds", "padding"}, "windows": {"seconds", "step"}, "clip": set()}
 """The window settings that an extractor of each layout is given as keywords."""

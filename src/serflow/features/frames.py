@@ -7,10 +7,11 @@ import numpy as np
 
 from serflow import spectra
 from serflow.audio import Floats
+from serflow.features.extractor import Extractor
 from serflow.settings.features import FrameSettings
 
 
-class Frames:
+class Frames(Extractor):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._settings = FrameSettings(**settings)
         self.columns = ["zcr", *(f"mfcc_{index}" for index in range(self._settings.n_mfcc))]

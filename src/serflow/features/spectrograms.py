@@ -5,11 +5,12 @@ from typing import Any
 
 from serflow import spectra
 from serflow.audio import Floats
+from serflow.features.extractor import Extractor
 from serflow.settings.features import LogMelSettings, MfccSettings
 from serflow.windows import padded
 
 
-class LogMel:
+class LogMel(Extractor):
     def __init__(self, settings: Mapping[str, Any], *, seconds: float, padding: str) -> None:
         self._settings = LogMelSettings(**settings)
         self._seconds, self._padding = seconds, padding
@@ -21,7 +22,7 @@ class LogMel:
         return spectra.log_mel(frames[:-1], self._settings)
 
 
-class Mfcc:
+class Mfcc(Extractor):
     def __init__(self, settings: Mapping[str, Any], *, seconds: float, padding: str) -> None:
         checked = MfccSettings(**settings)
         self._log_mel = LogMel(checked.model_dump(exclude={"n_mfcc"}), seconds=seconds, padding=padding)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from serflow.audio import Floats
+from serflow.batching import batches_of
 from serflow.files import replacing
 
 ROW_GROUP_BYTES = 16 * 2**20
@@ -31,7 +32,7 @@ def write_features(path: Path, columns: Sequence[str], rows: Iterable[tuple[str,
             draft, schema, compression="none", use_dictionary=False, write_statistics=False, write_batch_size=2**16
         ) as writer,
     ):
-        for group in _row_groups(rows):
+        for group in map(dict, batches_of(rows, lambda row: row[1].nbytes, ROW_GROUP_BYTES)):
             steps = [len(values) for values in group.values()]
             vectors = pa.FixedSizeListArray.from_arrays(np.concatenate(list(group.values())).ravel(), type=vector)
             values = pa.ListArray.from_arrays(np.cumsum([0, *steps], dtype=np.int32), vectors, type=matrix)
@@ -60,15 +61,3 @@ def read_values(path: Path, wanted: np.ndarray) -> Iterator[Floats]:
             vectors = rows.flatten()
             block = vectors.flatten().to_numpy().reshape(len(vectors), -1)
             yield block[np.repeat(mask, rows.value_lengths().to_numpy())]
-
-
-def _row_groups(rows: Iterable[tuple[str, Floats]]) -> Iterator[dict[str, Floats]]:
-    group, size = {}, 0
-    for clip, values in rows:
-        group[clip] = values
-        size += values.nbytes
-        if size >= ROW_GROUP_BYTES:
-            yield group
-            group, size = {}, 0
-    if group:
-        yield group

@@ -8,6 +8,7 @@ import parselmouth
 from parselmouth import praat
 
 from serflow.audio import SAMPLE_RATE, Floats
+from serflow.features.extractor import Extractor
 from serflow.settings.features import VoiceSettings
 from serflow.windows import count_windows
 
@@ -89,7 +90,7 @@ selectObject: sound
 """
 
 
-class Voice:
+class Voice(Extractor):
     """Measures that are undefined, such as jitter without voice, are NaN."""
 
     columns = COLUMNS

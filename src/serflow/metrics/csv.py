@@ -1,5 +1,6 @@
 """Tables as CSV files that are safe to open in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +11,15 @@ _FORMULA = r"^(?=[=+\-@\t\r])(?!-\d+$)"
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
+    with replacing(path) as draft:
+        as_spreadsheet_text(table).to_csv(draft, index=False)
+
+
+def as_spreadsheet_text(table: pd.DataFrame) -> pd.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = table.select_dtypes(exclude="number")
     guarded = {column: text[column].astype(object).replace(_FORMULA, "'", regex=True) for column in text}
-    with replacing(path) as draft:
-        table.assign(**guarded).to_csv(draft, index=False)
+    return table.assign(**guarded).rename(columns=lambda name: re.sub(_FORMULA, "'", str(name)))
 
 
 def read_metrics(path: Path) -> pd.DataFrame:

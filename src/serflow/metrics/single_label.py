@@ -10,15 +10,24 @@ from serflow.metrics import Figure
 MAIN = "uar"
 
 
-def overall(truth: np.ndarray, answers: np.ndarray) -> dict[str, float]:
-    """From 0/1 matrices of shape (clips, emotions). UAR leaves out the emotions that are not in the truth."""
-    hits, support, given = (truth & answers).sum(axis=0), truth.sum(axis=0), answers.sum(axis=0)
-    met = support + given > 0
+def tally(truth: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """From 0/1 matrices of shape (clips, emotions), the counts of each clip that `overall` needs the sums of."""
+    return np.hstack([truth & answers, truth, answers])
+
+
+def overall(totals: np.ndarray) -> dict[str, np.ndarray]:
+    """Along the last axis. UAR leaves out the emotions that are not in the truth."""
+    hits, support, given = np.split(totals, 3, axis=-1)
     return {
-        "accuracy": hits.sum() / len(truth),
-        "uar": np.mean(hits[support > 0] / support[support > 0]),
-        "macro_f1": np.mean(2 * hits[met] / (support + given)[met]),
+        "accuracy": hits.sum(axis=-1) / support.sum(axis=-1),
+        "uar": np.mean(hits / np.maximum(support, 1), axis=-1, where=support > 0),
+        "macro_f1": np.mean(2 * hits / np.maximum(support + given, 1), axis=-1, where=support + given > 0),
     }
+
+
+def claims(truth: np.ndarray, probabilities: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """What calibration is judged on: the probability of each clip's answer, and whether that is right."""
+    return [(probabilities.max(axis=1), truth[np.arange(len(truth)), probabilities.argmax(axis=1)])]
 
 
 def by_emotion(truth: np.ndarray, answers: np.ndarray, emotions: Sequence[str]) -> Iterator[Figure]:

@@ -6,5 +6,5 @@ from serflow.metrics import multi_label, single_label
 
 
 def task_of(multilabel: bool) -> ModuleType:
-    """Each has `overall`, `by_emotion`, `baselines`, and the name of its `MAIN` figure."""
+    """Each has `tally`, `overall`, `claims`, `by_emotion`, `baselines`, and the name of its `MAIN` figure."""
     return multi_label if multilabel else single_label

@@ -1,7 +1,7 @@
 """The tidy table of every figure: per fold, over folds and over seeds."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+import statistics
+from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 
 from serflow.labels import indicators
 from serflow.metrics import Figure
+from serflow.metrics.intervals import bounds, groups_of, resample
+from serflow.metrics.reliability import expected_error
 from serflow.metrics.tasks import task_of
 from serflow.splits.divisions import DIVISIONS
 
@@ -24,14 +26,13 @@ WIDEBAND_HZ = 7000
 
 def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame, *, multilabel: bool) -> pd.DataFrame:
     """`overlaps` has a row for each evaluation, seed and fold, with the counts of `measure_overlap`."""
-    emotions = [column.removeprefix("p_") for column in predictions if column.startswith("p_")]
     shared = overlaps.set_index([*EVALUATION, "seed", "fold"]).astype(float).sort_index()
-    score = functools.partial(_score, emotions=emotions, task=task_of(multilabel))
+    task = task_of(multilabel)
     tables = []
     for series, rows in predictions.groupby(SERIES, sort=False):
         pools = DIVISIONS[rows["division"].iloc[0]].pools
         seeds = pd.concat(
-            _over_folds(tested, shared.loc[(*series[:-1], seed)], score, pools).assign(seed=str(seed))
+            _over_folds(tested, shared.loc[(*series[:-1], seed)], task, pools).assign(seed=str(seed))
             for seed, tested in rows.groupby("seed")
         )
         if rows["seed"].nunique() > 1:
@@ -42,20 +43,28 @@ def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame, *, multilabel: b
     return table
 
 
+def outcomes(predictions: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The emotions, and 0/1 matrices of the truth and of the answers."""
+    emotions = [column.removeprefix("p_") for column in predictions if column.startswith("p_")]
+    return emotions, indicators(predictions["labels"], emotions), indicators(predictions["predicted"], emotions)
+
+
 def headline_fold(pools: bool) -> str:
     """Cross-validation is pooled; random repeats, whose test sides overlap, are averaged."""
     return "pooled" if pools else "mean"
 
 
-def _over_folds(
-    rows: pd.DataFrame, overlaps: pd.DataFrame, score: Callable[..., pd.DataFrame], pools: bool
-) -> pd.DataFrame:
-    folds = pd.concat(score(tested, overlaps.loc[fold]).assign(fold=str(fold)) for fold, tested in rows.groupby("fold"))
+def _over_folds(rows: pd.DataFrame, overlaps: pd.DataFrame, task: ModuleType, pools: bool) -> pd.DataFrame:
+    folds = pd.concat(
+        _score(tested, overlaps.loc[fold], task).assign(fold=str(fold)) for fold, tested in rows.groupby("fold")
+    )
     parts = [folds, _spread(folds, "fold")]
     if pools:
-        parts.append(score(rows, overlaps.sum(skipna=False)).assign(fold="pooled"))
-    count = pd.DataFrame([Figure("folds", len(overlaps))]).assign(subset="all", fold=headline_fold(pools))
-    return pd.concat([*parts, count], ignore_index=True)
+        parts.append(_score(rows, overlaps.sum(skipna=False), task).assign(fold="pooled"))
+    figures = [Figure("folds", len(overlaps))]
+    for name, draws in resample(task, task.tally(*outcomes(rows)[1:]), groups_of(rows)).items():
+        figures += map(Figure, [f"{name}_low", f"{name}_high"], bounds(draws))
+    return pd.concat([*parts, pd.DataFrame(figures).assign(subset="all", fold=headline_fold(pools))], ignore_index=True)
 
 
 def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
@@ -67,16 +76,20 @@ def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
     return pd.concat(part.assign(**{over: name}, note="") for name, part in parts.items())
 
 
-def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str], task: ModuleType) -> pd.DataFrame:
-    truth, answers = indicators(rows["labels"], emotions), indicators(rows["predicted"], emotions)
+def _score(rows: pd.DataFrame, overlap: pd.Series, task: ModuleType) -> pd.DataFrame:
+    emotions, truth, answers = outcomes(rows)
+    tallies, probabilities = task.tally(truth, answers), rows[[f"p_{emotion}" for emotion in emotions]].to_numpy()
     absent = ", ".join(np.array(emotions)[~truth.any(axis=0)])
     note = absent and f"not in the test side: {absent}"
     whole = [
-        *(Figure(name, value, note=note) for name, value in task.overall(truth, answers).items()),
+        *(Figure(name, value, note=note) for name, value in task.overall(tallies.sum(axis=0)).items()),
+        Figure(
+            "calibration_error", statistics.fmean(expected_error(*claim) for claim in task.claims(truth, probabilities))
+        ),
         *(
             Figure(f"{baseline}_{name}", value)
             for baseline, trivial in task.baselines(rows, emotions).items()
-            for name, value in task.overall(truth, trivial).items()
+            for name, value in task.overall(task.tally(truth, trivial).sum(axis=0)).items()
         ),
         Figure("tested", len(rows)),
         *(Figure(name, count) for name, count in overlap.items()),
@@ -84,7 +97,7 @@ def _score(rows: pd.DataFrame, overlap: pd.Series, emotions: Sequence[str], task
     ]
     figures = [("all", *figure) for figure in whole]
     for subset, chosen in _subsets(rows):
-        figures += [(subset, *Figure(*item)) for item in task.overall(truth[chosen], answers[chosen]).items()]
+        figures += [(subset, *Figure(*item)) for item in task.overall(tallies[chosen].sum(axis=0)).items()]
     return pd.DataFrame(figures, columns=["subset", *Figure._fields]).astype({"value": float})
 
 

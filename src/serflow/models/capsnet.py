@@ -26,9 +26,8 @@ class CapsNet(Network):
     piece_steps = 2000
 
     def __init__(self, spec: ModelSpec) -> None:
-        super().__init__()
+        super().__init__(spec)
         self.settings = settings = CapsNetSettings(**spec.settings)
-        self.multilabel = spec.multilabel
         ((self.feature, columns),) = spec.columns.items()
         if columns < FIELD:
             raise SerflowError(f"a-capsnet needs {FIELD} features per frame: raise n_mfcc to {FIELD - 1} or more.")

@@ -16,7 +16,7 @@ class Fusion(Network):
     """One branch gets a linear output layer. Several are concatenated into an MLP."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        super().__init__()
+        super().__init__(spec)
         self.focal = FocalSettings(**spec.settings["focal"]) if spec.multilabel else None
         self.features, self.branches = {}, nn.ModuleDict()
         width = 0
@@ -39,12 +39,7 @@ class Fusion(Network):
         return self.head(torch.cat(vectors, dim=1))
 
     def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
-        if self.focal is None:
-            return functional.cross_entropy(scores, targets, reduction="none")
-        return focal_loss(scores, targets, self.focal).mean(dim=1)
-
-    def probabilities(self, scores: Tensor) -> Tensor:
-        return scores.sigmoid() if self.focal else scores.softmax(dim=1)
+        return focal_loss(scores, targets, self.focal).mean(dim=1) if self.focal else super().loss(scores, targets)
 
 
 def focal_loss(logits: Tensor, targets: Tensor, settings: FocalSettings) -> Tensor:

@@ -1,9 +1,13 @@
 """What a network is given, and what it provides."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
+from torch.nn import functional
+
+from serflow.models.spec import ModelSpec
 
 
 class Steps(NamedTuple):
@@ -16,20 +20,32 @@ class Steps(NamedTuple):
 
 
 class Network(nn.Module):
-    """Built from a `ModelSpec`. `forward` takes `Steps` by feature name and gives scores (examples, emotions)."""
+    """`forward` takes `Steps` by feature name and gives scores (examples, emotions), which by default are logits."""
 
     piece_steps: int | None = None
     """On a CPU, batches are worked through in pieces of about this many steps, so that they stay in the cache.
 
     Only for networks whose examples do not affect each other.
     """
+    soft_labels = False
+    """Whether it learns each emotion's share of the votes, where there are votes."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.multilabel = spec.multilabel
 
     def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
-        """Shape (examples,), for 0/1 targets of the scores' shape."""
-        raise NotImplementedError
+        """Shape (examples,), for targets of the scores' shape."""
+        if self.multilabel:
+            return functional.binary_cross_entropy_with_logits(scores, targets, reduction="none").sum(dim=1)
+        return functional.cross_entropy(scores, targets, reduction="none")
 
     def probabilities(self, scores: Tensor) -> Tensor:
-        raise NotImplementedError
+        return scores.sigmoid() if self.multilabel else scores.softmax(dim=1)
+
+    def rate_groups(self) -> Iterator[tuple[list[nn.Parameter], float]]:
+        """Its parameters, with their factors on the learning rate."""
+        yield list(self.parameters()), 1
 
 
 class Branch(nn.Module):

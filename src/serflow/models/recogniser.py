@@ -32,5 +32,8 @@ class Recogniser(nn.Module):
         self.scalers = nn.ModuleDict({feature: Scaler(width) for feature, width in spec.columns.items()})
         self.network: Network = pkgutil.resolve_name(spec.network)(spec)
 
+    def scaled(self, inputs: Mapping[str, Steps]) -> dict[str, Steps]:
+        return {feature: scaler(inputs[feature]) for feature, scaler in self.scalers.items()}
+
     def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
-        return self.network({feature: scaler(inputs[feature]) for feature, scaler in self.scalers.items()})
+        return self.network(self.scaled(inputs))

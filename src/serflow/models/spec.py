@@ -14,3 +14,5 @@ class ModelSpec:
     multilabel: bool
     windows: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each feature set that is cut into windows: its steps from one grid position to the next, and per window."""
+    checkpoints: dict[str, str] = field(default_factory=dict)
+    """Where its pretrained encoders are on this machine. Never saved."""

@@ -9,11 +9,12 @@ import pandas as pd
 from serflow import audio
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
-from serflow.sources.archives import open_file
+from serflow.sources.archives import DAMAGED, open_file
+from serflow.sources.decoders import BrokenAudioError
 from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, RawFile, by_stem
 
 SPIB_RATE = 19_980
-MIN_SECONDS = 1
+MIN_SECONDS, MAX_SECONDS = 1, 3600
 
 
 def read(manifest: Manifest) -> dict[str, RawFile]:
@@ -24,9 +25,10 @@ def prepare(paths: Mapping[str, Path]) -> pd.DataFrame:
     """A row per noise: `samples` at 16 kHz without offset, and the `bandwidth` in Hz that its rate allows."""
     rows = []
     for name, path in paths.items():
+        is_matlab = path.suffix.lower() == ".mat"
         try:
-            samples, rate = _read_matlab(path) if path.suffix.lower() == ".mat" else audio.decode(path)
-        except (*audio.UNREADABLE, ValueError) as error:
+            samples, rate = _read_matlab(path) if is_matlab else audio.decode(path, max_seconds=MAX_SECONDS)
+        except (BrokenAudioError, OSError, ValueError, *DAMAGED) as error:
             raise SerflowError(f"The noise {path} cannot be read ({error}). Replace or remove it.") from None
         if len(samples) < MIN_SECONDS * rate or not np.isfinite(samples).all() or not np.ptp(samples):
             raise SerflowError(f"The noise {path} is silent, holds NaN or lasts under {MIN_SECONDS} s.")

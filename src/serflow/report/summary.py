@@ -33,8 +33,12 @@ def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float = 1
     every_scoring = by_series(headline_rows(metrics))
     figures, titles, main = every_scoring.xs(HEADLINE, level="scoring"), SINGLE_LABEL, task_of(multilabel).MAIN
     if multilabel:
-        figures, titles = figures.assign(tuned_macro_f1=every_scoring.xs(TUNED, level="scoring")[main]), MULTI_LABEL
+        tuned = every_scoring[main].unstack("scoring").get(TUNED)
+        figures, titles = figures.assign(tuned_macro_f1=tuned), MULTI_LABEL
     table = figures[list(titles)].rename(columns=titles).map(percent)
+    limits = figures.reindex(columns=[f"{main}_low", f"{main}_high"]).map(percent).to_numpy()
+    table.insert(list(titles).index(main) + 1, "95% CI", [low and f"{low}-{high}" for low, high in limits])
+    table["calibration error"] = figures["calibration_error"].map(percent)
     table.insert(0, "folds", figures["folds"].map("{:g}".format))
     for over in ("fold", "seed"):
         if len(spread := metrics[(metrics[over] == "std") & (metrics["scoring"] == HEADLINE)]):
@@ -81,9 +85,12 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
     return notes
 
 
-def noise_note(noises: pd.DataFrame) -> str:
+def noise_note(noises: pd.DataFrame, unseen: list[str]) -> str:
     bands = [f"{', '.join(kinds['noise'])} (to {hertz / 1000:g} kHz)" for hertz, kinds in noises.groupby("bandwidth")]
-    return f"{len(noises)} noises: {'; '.join(bands)}."
+    return (
+        f"{len(noises)} noises: {'; '.join(bands)}."
+        + f" Tested only on {', '.join(unseen)}, which training never heard." * bool(unseen)
+    )
 
 
 def as_text(table: pd.DataFrame, notes: list[str]) -> str:

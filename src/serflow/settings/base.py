@@ -11,7 +11,7 @@ class Settings(BaseModel):
     )
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -20,8 +20,8 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 T = TypeVar("T")
-Some = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
+Some = Annotated[list[T], BeforeValidator(listed), AfterValidator(_distinct)]
 """A list, or one value standing for a list of one."""
-OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed), AfterValidator(_distinct)]
+OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(listed), AfterValidator(_distinct)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]

@@ -12,10 +12,10 @@ from serflow.corpora import CORPORA
 from serflow.errors import SerflowError
 from serflow.models import canonical_model
 from serflow.noises import NOISE_SETS
-from serflow.settings.base import OneOrMore, Settings, Share, Some
+from serflow.settings.base import OneOrMore, Settings, Share, Some, listed
 from serflow.settings.data import CorpusSettings, NoiseSettings, ScreeningSettings, SplittingSettings, WindowSettings
 from serflow.settings.features import FeatureSettings
-from serflow.settings.models import NetworkSettings, SearchSettings, TrainingSettings
+from serflow.settings.models import FineTuningSettings, NetworkSettings, SearchSettings, TrainingSettings
 from serflow.splits.divisions import DIVISIONS
 
 
@@ -48,6 +48,9 @@ def _folder_name(name: str) -> str:
     return name
 
 
+Corpora = Annotated[
+    list[Annotated[CorpusSettings, BeforeValidator(_named)]], Field(min_length=1), BeforeValidator(listed)
+]
 Condition = Annotated[str, AfterValidator(canonical)]
 TestCondition = Annotated[str, AfterValidator(lambda name: name if name == MATCHED else canonical(name))]
 ModelName = Annotated[str, AfterValidator(canonical_model)]
@@ -55,12 +58,13 @@ DivisionName = Annotated[str, AfterValidator(lambda name: _require(name.lower(),
 
 
 class Experiment(Settings):
-    corpus: Annotated[CorpusSettings, BeforeValidator(_named)]
+    corpus: Corpora
+    test_corpus: Corpora | None = None
     screening: ScreeningSettings = ScreeningSettings()
     noise: Annotated[NoiseSettings, BeforeValidator(_named)] = NoiseSettings()
     conditions: OneOrMore[Condition] = Field(default=[CLEAN])
     test_conditions: OneOrMore[TestCondition] = Field(default=[MATCHED])
-    divisions: OneOrMore[DivisionName] = Field(default=["edcv"])
+    divisions: OneOrMore[DivisionName] | None = None
     unit: OneOrMore[str] | None = None
     folds: OneOrMore[PositiveInt] | None = None
     seeds: OneOrMore[int] = Field(default=[0])
@@ -71,11 +75,16 @@ class Experiment(Settings):
     networks: NetworkSettings = NetworkSettings()
     training: TrainingSettings = TrainingSettings()
     search: Annotated[SearchSettings | None, BeforeValidator(_switched)] = None
-    threshold: Share = 0.45
+    finetune: Annotated[FineTuningSettings | None, BeforeValidator(_switched)] = None
+    threshold: Share | Literal["tuned"] | None = None
+    final_model: bool = False
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        _require(self.corpus.format, CORPORA, "corpus")
+        for corpus in [*self.corpus, *(self.test_corpus or [])]:
+            _require(corpus.format, CORPORA, "corpus")
+        if self.divisions and bool(self.test_corpus) != (self.divisions == ["cross-corpus"]):
+            raise ValueError("test_corpus and divisions: [cross-corpus] go together; leave divisions out")
         _require(self.noise.format, NOISE_SETS, "noise")
         if self.splitting.test_speakers and self.divisions != ["holdout"]:
             raise ValueError("splitting.test_speakers fixes one test side, so it needs divisions: [holdout]")
@@ -107,7 +116,7 @@ def check_config(content: Mapping[str, Any]) -> Config:
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    where = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+    where = ".".join(str(part) for part in problem["loc"] if part not in ("[key]", 0))
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         close = difflib.get_close_matches(str(problem["loc"][-1]), _keys_beside(problem["loc"]), n=1)
@@ -121,6 +130,8 @@ def _keys_beside(location: tuple[Any, ...]) -> list[str]:
     inside_experiment = location[0] == "experiments"
     group: Any = Experiment if inside_experiment else Config
     for key in location[2:-1] if inside_experiment else ():
-        group = next(f.annotation for name, f in group.model_fields.items() if key in (name, f.alias))
-        group = next(iter(get_args(group)), group)
+        if not isinstance(key, int):
+            group = next(f.annotation for name, f in group.model_fields.items() if key in (name, f.alias))
+        while get_args(group):
+            group = get_args(group)[0]
     return [field.alias or name for name, field in getattr(group, "model_fields", {}).items()]

@@ -39,6 +39,7 @@ class NoiseSettings(Settings):
     path: str | None = None
     kinds: OneOrMore[str] | None = None
     snrs: OneOrMore[Annotated[float, Field(gt=-100, lt=100)]] = Field(default=[-10, -5, 0, 5, 10])
+    per_utterance: PositiveInt | None = None
     test_share: Share = 0.3
     seed: int = 0
 
@@ -48,6 +49,7 @@ class SplittingSettings(Settings):
     test_share: Share = 0.2
     validation_share: Share = 0.125
     test_speakers: OneOrMore[str] | None = None
+    unseen_noises: Some[str] = Field(default=[])
 
 
 class WindowSettings(Settings):

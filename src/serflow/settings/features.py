@@ -1,6 +1,6 @@
 """Settings of the feature sets."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -44,7 +44,14 @@ class VoiceSettings(Settings):
     pitch_ceiling: Annotated[float, Field(gt=200, le=4000)] = 600
 
 
+class EncoderSettings(Settings):
+    layers: PositiveInt | None = None
+    """None asks for two thirds of the encoder's."""
+    precision: Literal["auto", "float32"] = "auto"
+
+
 class FeatureSettings(Settings):
+    encoder: EncoderSettings = EncoderSettings()
     frames: FrameSettings = FrameSettings()
     log_mel: LogMelSettings = LogMelSettings()
     mfcc: MfccSettings = MfccSettings()

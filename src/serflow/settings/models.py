@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from serflow.settings.base import Dropout, Settings
+from serflow.settings.base import Dropout, OneOrMore, Settings
 
 BatchSize = Annotated[int, Field(ge=2)]
 Sizes = Annotated[list[PositiveInt], Field(min_length=1)]
@@ -62,6 +62,17 @@ class FusionSettings(Settings):
     dropout: Dropout = 0.3
 
 
+class EncoderBranchSettings(Settings):
+    dense: PositiveInt = 128
+    dropout: Dropout = 0.3
+
+
+class KernelSettings(Settings):
+    gamma: PositiveFloat = 0.25
+    penalties: OneOrMore[Annotated[float, Field(ge=0.01)]] = Field(default=[0.03, 0.1, 0.3, 1])
+    landmarks: Annotated[int, Field(ge=2, le=16_384)] = 4096
+
+
 class FocalSettings(Settings):
     alpha: PositiveFloat | None = None
     """None asks for the training examples' ratio of absent to present emotions."""
@@ -74,6 +85,8 @@ class NetworkSettings(Settings):
     vit_square: SquareViTSettings = Field(default=SquareViTSettings(), alias="vit-square")
     cnn_lstm: CnnLstmSettings = Field(default=CnnLstmSettings(), alias="cnn-lstm")
     dnn: DnnSettings = DnnSettings()
+    encoder: EncoderBranchSettings = EncoderBranchSettings()
+    kernel: KernelSettings = KernelSettings()
     fusion: FusionSettings = FusionSettings()
     focal: FocalSettings = FocalSettings()
 
@@ -87,8 +100,24 @@ class TrainingSettings(Settings):
     warmup_steps: PositiveInt = 30
     decay: Annotated[float, Field(gt=0, le=1)] = 0.5
     decay_patience: PositiveInt = 3
+    anneal: bool = False
     precision: Literal["auto", "float32"] = "auto"
     threads: PositiveInt = 1
+
+
+class FineTuningSchedule(TrainingSettings):
+    epochs: PositiveInt = 3
+    min_epoch_examples: PositiveInt = 1000
+    batch_size: BatchSize = 16
+    anneal: bool = True
+
+
+class FineTuningSettings(Settings):
+    layers: NonNegativeInt = 4
+    encoder_rate: PositiveFloat = 0.1
+    dense: PositiveInt = 256
+    dropout: Dropout = 0.3
+    training: FineTuningSchedule = FineTuningSchedule()
 
 
 class SearchSettings(Settings):

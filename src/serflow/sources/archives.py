@@ -3,8 +3,10 @@
 A member is addressed as if its archive were a folder: `emodb.zip/wav/03a01Fa.wav`.
 """
 
+import errno
 import functools
 import io
+import os
 import tarfile
 import threading
 import zipfile
@@ -46,7 +48,9 @@ def open_file(path: Path) -> BinaryIO:
     if archive is None:
         return path.open("rb")
     with _reading:
-        member = _members(archive, archive.stat().st_mtime_ns)[path.relative_to(archive).as_posix()]
+        member = _members(archive, archive.stat().st_mtime_ns).get(path.relative_to(archive).as_posix())
+        if member is None:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         if isinstance(member, bytes):
             return io.BytesIO(member)
         opened, entry = member

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from serflow.errors import SerflowError
 from serflow.sources.archives import ARCHIVE_SUFFIXES, is_archive, list_members
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3")
+AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3", ".m4a")
 """In order of preference, for a recording that is there in several formats."""
 
 
@@ -49,10 +49,10 @@ def locate(data: Path, name: str) -> Path | None:
     return min(found, key=Path.is_file, default=None)
 
 
-def scan(source: Path) -> Manifest:
+def scan(source: Path, *, archives: bool = True) -> Manifest:
     """Every file in a folder or archive, with those in the folder's archives."""
     if source.is_dir():
-        return Manifest(source, sorted(_walk(source, "", set())))
+        return Manifest(source, sorted(_walk(source, "", set(), archives)))
     if source.is_file() and is_archive(source.name):
         return Manifest(source.parent, sorted(_packed(source, source.name)))
     raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
@@ -73,7 +73,7 @@ def by_stem(
     return dict(sorted(chosen.items()))
 
 
-def _walk(folder: Path, prefix: str, seen: set[Path]) -> Iterator[RawFile]:
+def _walk(folder: Path, prefix: str, seen: set[Path], archives: bool = True) -> Iterator[RawFile]:
     if not folder.is_dir() or folder.resolve() in seen:
         return
     seen.add(folder.resolve())
@@ -81,8 +81,8 @@ def _walk(folder: Path, prefix: str, seen: set[Path]) -> Iterator[RawFile]:
         if _is_hidden(entry.name):
             continue
         if entry.is_dir():
-            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", seen)
-        elif entry.is_file() and is_archive(entry.name):
+            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", seen, archives)
+        elif archives and entry.is_file() and is_archive(entry.name):
             yield from _packed(Path(entry.path), prefix + entry.name)
         else:
             # A dangling link is listed, so that it is reported as unreadable instead of vanishing.

@@ -9,4 +9,7 @@ DIVISIONS = {
     "edcv": Division("edcv", "k-fold", stratified=True),
     "loso": Division("loso", "leave-one-out", stratified=False),
     "holdout": Division("holdout", "single", stratified=True),
+    "fixed": Division("fixed", "given", stratified=False),
+    "cross-corpus": Division("cross-corpus", "given", stratified=False),
+    "whole": Division("whole", "whole", stratified=False),
 }

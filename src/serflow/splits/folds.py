@@ -22,6 +22,9 @@ SETTINGS_USED = {
     "single": {"validation_share", "test_share", "test_speakers"},
     "k-fold": {"validation_share", "n_folds"},
     "leave-one-out": {"validation_share"},
+    "given": {"validation_share"},
+    "whole": set(),
+    "final": {"validation_share"},
 }
 """What the sides of one fold depend on, by scheme."""
 
@@ -29,13 +32,17 @@ SETTINGS_USED = {
 @dataclass(frozen=True)
 class Division:
     name: str
-    scheme: Literal["repeats", "single", "k-fold", "leave-one-out"]
+    scheme: Literal["repeats", "single", "k-fold", "leave-one-out", "given", "whole", "final"]
     stratified: bool
 
     @property
     def pools(self) -> bool:
         """Whether the test sides are disjoint, so that their predictions can be scored together."""
         return self.scheme in ("k-fold", "leave-one-out")
+
+
+FINAL = Division("final", "final", stratified=False)
+"""The final model's, with no test side."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,8 @@ class Fold:
 def count_folds(division: Division, unit: str, groups: int, settings: SplittingSettings) -> int:
     """How many folds a division has, or an error if `groups` distinct values of the unit are too few."""
     scheme = division.scheme
+    if scheme in ("given", "whole", "final"):
+        return 1
     needed = max(3, settings.n_folds) if scheme == "k-fold" else 3
     if scheme == "k-fold" and settings.n_folds == 2:
         needed = 4
@@ -85,7 +94,12 @@ class Divider:
     def select(self, levels: Sequence[str], *roles: str) -> pd.DataFrame:
         """The clips at these levels with one of these roles, with the columns of their utterances."""
         table = pd.concat([self._level(level) for level in levels])
-        return table[table["role"].isin(roles)].reset_index(drop=True)
+        table, fold = table[table["role"].isin(roles)], self._fold
+        if unseen := fold.settings.unseen_noises:
+            table = table[table["noise"].isna() | (table["noise"].isin(unseen) == (table["role"] == TEST))]
+        # What varies independently, so that a bootstrap can resample it.
+        fallback = table["utterance" if fold.unit == "clip" else fold.unit]
+        return table.assign(group=table["speaker"].fillna(fallback)).reset_index(drop=True)
 
     def _level(self, level: str) -> pd.DataFrame:
         if level not in self._divided:
@@ -99,11 +113,15 @@ class Divider:
         fold = self._fold
         groups, strata = rows[fold.unit], combinations(rows["labels"])
         count_folds(fold.division, fold.unit, groups.nunique(), fold.settings)
-        tested = self._test_side(groups, strata, level)
+        if fold.division.scheme == "whole":
+            return np.full(len(rows), TEST, dtype=object)
+        if fold.division.scheme == "given" and rows["split"].eq(VALIDATION).any():
+            return rows["split"].to_numpy(object)
+        tested = self._test_side(rows, groups, strata, level)
         if groups[~tested].nunique() < 2:
             raise SerflowError(
                 f"{fold.division.name} leaves fewer than two of unit {fold.unit} for training and validation. "
-                "Make the test side smaller."
+                "Make the test side smaller, or choose another unit."
             )
         share = fold.settings.validation_share
         seed = seed_for(VALIDATION, fold.seed, fold.division.name, fold.number, level)
@@ -112,9 +130,11 @@ class Divider:
         roles[~tested] = np.where(parts == 0, TRAIN, VALIDATION)
         return roles
 
-    def _test_side(self, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
+    def _test_side(self, rows: pd.DataFrame, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
         fold, settings = self._fold, self._fold.settings
         division = fold.division
+        if division.scheme in ("given", "final"):
+            return rows["split"].eq(TEST).to_numpy() if division.scheme == "given" else np.zeros(len(rows), bool)
         if division.scheme == "leave-one-out":
             # Numbered before screening, as the planner counted them.
             labelled = self._all_utterances[self._all_utterances["screened"]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from serflow.files import read_json, write_json
 from serflow.settings.config import Experiment
@@ -18,6 +18,7 @@ class Entry(TypedDict):
     evaluation: str | None
     trials: str | None
     """The folder of the search that chooses the run's settings."""
+    final_model: NotRequired[str]
     multilabel: bool
     scoring: dict[str, Any]
     """The settings that can change without a new training. They replace those in `config`."""
@@ -26,50 +27,59 @@ class Entry(TypedDict):
     config: dict[str, Any]
 
 
-def describe_runs(experiment: Experiment, runs: list[Run], *, synthetic: bool) -> dict[str, Entry]:
+def describe_runs(experiment: Experiment, runs: list[Run], *, multilabel: bool, synthetic: bool) -> dict[str, Entry]:
     config = experiment.model_dump(by_alias=True)
-    shared = _flatten({key: config[key] for key in ("corpus", "screening", "noise", "splitting")})
+    if len(config["corpus"]) == 1:
+        (config["corpus"],) = config["corpus"]
+    shared = _flatten({key: config[key] for key in ("corpus", "test_corpus", "screening", "noise", "splitting")})
     entries: dict[str, Entry] = {}
-    for search, training, evaluation in runs:
-        args, fold = training.args, training.args["fold"]
+    for run in runs:
+        first, search = run.jobs[0], run.search
+        args, fold = first.args, first.args["fold"]
         model, condition = args["identity"]["model"], args["identity"]["condition"]
         division = f"{fold['division']['name']} by {fold['unit']}"
-        # Runs share a parent only if they could be folds of one evaluation.
-        searched = search.args["search"] if search else {}
-        recipe = digest(
-            [args[key] for key in ("model", "training", "windows", "utterances")], searched, training.code_digest
-        )
-        data = digest(recipe, condition, experiment.features.model_dump(include=set(args["side"]["features"])))
-        series = digest(data, division, args["side"], fold["settings"])
         own = {
-            "network": args["model"]["settings"],
-            "training": args["training"],
+            "network": args.get("model", {}).get("settings"),
+            "training": args.get("training"),
             "windows": args["windows"],
-            "search": searched,
+            "search": search and search.args["search"],
         }
-        own["features"] = {feature: config["features"][feature] for feature in args["side"]["features"]}
+        features = {name: feature.settings for name, feature in run.model.features.items()}
+        # Runs share a parent only if they could be folds of one evaluation.
+        recipe = digest(
+            own, model, [args.get(key) for key in ("model", "saved", "encoder", "utterances")], first.code_digest
+        )
+        data = digest(recipe, condition, features)
+        series = digest(data, division, args["side"], fold["settings"])
         place = {
             "division": fold["division"]["name"],
             "unit": fold["unit"],
             "seed": fold["seed"],
             "fold": fold["number"],
         }
-        entries[training.digest] = {
+        entries[first.digest] = {
             "name": f"{model} {condition} {division} fold {fold['number']} seed {fold['seed']}",
             "parents": [
                 (recipe, model),
                 (data, f"{model} {condition}"),
                 (series, f"{model} {condition} {division}"),
             ],
-            "training": training.output,
-            "evaluation": evaluation.output,
+            "training": str(Path(first.output).with_name("training.json")),
+            "evaluation": run.evaluation.output if run.evaluation else None,
             "trials": search.args["trials"] if search else None,
-            "multilabel": args["model"]["multilabel"],
-            "scoring": {key: config[key] for key in ("threshold", "test_conditions")},
-            "params": _flatten({**args["identity"], **place, **own}) | shared,
-            "tags": {"serflow.code": training.code_digest, "serflow.synthetic": str(synthetic).lower()},
+            "multilabel": multilabel,
+            "scoring": {"threshold": run.model.threshold, "test_conditions": experiment.test_conditions},
+            "params": _flatten({**args["identity"], **place, **own, "features": features}) | shared,
+            "tags": {"serflow.code": first.code_digest, "serflow.synthetic": str(synthetic).lower()},
             "config": config,
         }
+        if run.final_model:
+            entry = entries[first.digest]
+            entry |= {
+                "name": f"{model} {condition} final model",
+                "parents": entry["parents"][:2],
+                "final_model": run.final_model.output,
+            }
     return entries
 
 

@@ -16,13 +16,14 @@ class Snapshot(NamedTuple):
     history: list[dict[str, float]]
     summary: dict[str, Any]
     predictions: Path | None
+    final_model: Path | None
 
 
 def begun(results: Path, ledger: dict[str, Entry]) -> dict[str, Snapshot]:
     """By a key that stays the same from one invocation to the next."""
     found = {}
     for key, entry in ledger.items():
-        found[key] = _look(results, entry, "training")
+        found[key] = _look(results, entry, "final" if "final_model" in entry else "training")
         found |= {trial["training"]: _look(results, trial, "trial") for trial in _trials(results, entry)}
     return {key: seen for key, seen in found.items() if seen}
 
@@ -48,6 +49,7 @@ def _look(results: Path, entry: Entry, level: str) -> Snapshot | None:
     if evaluation and evaluation["state"] == FAILED:
         status |= {"state": FAILED, "error": f"in the evaluation: {evaluation['error']}"}
     history = summary.with_name("history.json")
+    card = results / entry["final_model"] if level == "final" else None
     return Snapshot(
         entry,
         level,
@@ -55,4 +57,5 @@ def _look(results: Path, entry: Entry, level: str) -> Snapshot | None:
         read_json(history) if history.exists() else [],
         read_json(summary) if summary.exists() else {},
         predictions if predictions and predictions.exists() else None,
+        card.parent if card and card.exists() else None,
     )

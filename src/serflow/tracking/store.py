@@ -12,7 +12,7 @@ from serflow.tracking.location import ENVIRONMENT, SQLITE
 os.environ.update({name: value for name, value in ENVIRONMENT.items() if name not in os.environ})
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag, ViewType
+from mlflow.entities import LoggedModelOutput, LoggedModelStatus, Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 TrackingError = MlflowException
@@ -71,6 +71,17 @@ class TrackedExperiment:
             Metric(name, value, now, 0) for name, value in allowed.items() if run.data.metrics.get(name) != value
         ]
         self.client.log_batch(run.info.run_id, metrics=changed)
+
+    def log_model(self, run: Any, folder: Path) -> str:
+        """Its URI. A folder is logged once."""
+        found = self.client.search_logged_models([self._id], f"source_run_id = '{run.info.run_id}'")
+        model = next((model for model in found if model.tags.get(KEY) == folder.name), None)
+        model = model or self.client.create_logged_model(self._id, "model", run.info.run_id, {KEY: folder.name})
+        if model.status != LoggedModelStatus.READY:
+            self.client.log_model_artifacts(model.model_id, str(folder))
+            self.client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, 0)])
+            self.client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
+        return model.model_uri
 
     def close(self, run: Any, revision: str, state: str, ended: float | None, tags: Mapping[str, str]) -> None:
         """The revision is set last, so an interrupted update is done again."""

@@ -38,7 +38,7 @@ def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapsho
     parents, children = {}, defaultdict(list)
     for key, seen in sorted(snapshots.items(), key=lambda item: item[1].status["started"]):
         entry, started, parent = seen.entry, seen.status["started"], None
-        for level, (parent_key, name) in zip(PARENTS, entry["parents"], strict=True):
+        for level, (parent_key, name) in zip(PARENTS, entry["parents"], strict=False):
             tags = {**entry["tags"], LEVEL: level}
             parents[parent_key] = parent = experiment.run(parent_key, name, parent=parent, started=started, tags=tags)
         run = experiment.run(
@@ -55,7 +55,14 @@ def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapsho
 def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) -> None:
     entry, status = seen.entry, seen.status
     scored = seen.predictions and entry["evaluation"]
-    revision = digest(status, len(seen.history), seen.summary, scored, code_digest(__name__))
+    revision = digest(
+        status,
+        len(seen.history),
+        seen.summary,
+        scored,
+        seen.final_model and seen.final_model.name,
+        code_digest(__name__),
+    )
     if experiment.is_current(run, revision):
         return
     experiment.log_params(run, entry["params"])
@@ -73,6 +80,8 @@ def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) ->
             scores, unknown = as_metrics(figures)
             metrics, tags = metrics | scores, tags | unknown | _scoring_tags(entry)
         experiment.client.log_artifacts(run.info.run_id, artifacts)
+    if seen.final_model:
+        tags["serflow.model_uri"] = experiment.log_model(run, seen.final_model)
     experiment.log_figures(run, metrics)
     experiment.close(run, revision, status["state"], status.get("ended"), tags)
 

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import torch
 
+from serflow.audio import Floats
 from serflow.devices import send
-from serflow.labels import indicators
+from serflow.labels import indicators, soft_labels
 from serflow.models.network import Steps
 from serflow.models.spec import ModelSpec
 from serflow.training.store import FeatureStore
@@ -19,16 +20,27 @@ from serflow.training.store import FeatureStore
 
 class Examples:
     def __init__(
-        self, clips: pd.DataFrame, shards: Mapping[str, Sequence[Path]], emotions: Sequence[str], device: torch.device
+        self, stores: dict[str, FeatureStore], truth: np.ndarray, shares: np.ndarray, device: torch.device
     ) -> None:
-        """An example per clip. `shards` holds the Parquet files of each feature set."""
-        self.device = device
-        self.stores = {feature: FeatureStore(paths, clips["clip"], device) for feature, paths in shards.items()}
-        self.truth = indicators(clips["labels"], emotions)
-        self.rows = np.arange(len(clips))
+        self.stores, self.truth, self.shares, self.device = stores, truth, shares, device
+        self.rows = np.arange(len(truth))
         """The clip of each example."""
         self.seconds_reading = 0.0
-        self._spans = {feature: (store.first, store.steps) for feature, store in self.stores.items()}
+        self._spans = {feature: (store.first, store.steps) for feature, store in stores.items()}
+
+    @classmethod
+    def read(
+        cls, clips: pd.DataFrame, shards: Mapping[str, Sequence[Path]], emotions: Sequence[str], device: torch.device
+    ) -> Self:
+        """An example per clip. `shards` holds the Parquet files of each feature set."""
+        stores = {feature: FeatureStore.of_shards(paths, clips["clip"], device) for feature, paths in shards.items()}
+        return cls(stores, indicators(clips["labels"], emotions), soft_labels(clips, emotions), device)
+
+    @classmethod
+    def unlabelled(cls, features: Mapping[str, Sequence[Floats]], device: torch.device) -> Self:
+        stores = {feature: FeatureStore.of_arrays(clips, device) for feature, clips in features.items()}
+        nothing = np.zeros((len(next(iter(features.values()))), 0))
+        return cls(stores, nothing, nothing, device)
 
     def windows(self, selection: pd.DataFrame, spec: ModelSpec) -> Self:
         """An example per selected window, sharing these clips' stores."""
@@ -54,8 +66,8 @@ class Examples:
         self.seconds_reading += time.perf_counter() - start
         return read
 
-    def targets(self, chosen: np.ndarray) -> torch.Tensor:
-        return send(self.truth[self.rows[chosen]].astype(np.float32), self.device)
+    def targets(self, chosen: np.ndarray, *, soft: bool = False) -> torch.Tensor:
+        return send((self.shares if soft else self.truth)[self.rows[chosen]].astype(np.float32), self.device)
 
     def batches(self, size: int, order: np.ndarray | None = None) -> list[np.ndarray]:
         order = np.arange(len(self)) if order is None else order

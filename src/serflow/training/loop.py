@@ -30,17 +30,21 @@ class DivergedError(SerflowError):
 def fit(
     spec: ModelSpec,
     training: Examples,
-    validation: Examples,
+    validation: Examples | None,
     settings: TrainingSettings,
     *,
     seed: int,
     checkpoint: Path,
     after_epoch: Callable[[History], None] = lambda history: None,
+    repeat: History | None = None,
 ) -> tuple[Recogniser, History]:
-    """The model of the epoch with the lowest validation loss. Goes on from `checkpoint` if that exists."""
+    """The model of the epoch with the lowest validation loss. Goes on from `checkpoint` if that exists.
+
+    Without validation examples, it runs the epochs of the training to `repeat`, at their learning rates.
+    """
     torch.manual_seed(seed)
     model = Recogniser(spec).to(training.device)
-    optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    optimizer = new_optimizer(model)
     history: History = []
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
@@ -51,13 +55,15 @@ def fit(
     else:
         fit_scalers(model, training)
 
-    while len(history) < settings.epochs and len(history) - best_epoch(history) < settings.patience:
+    epochs = len(repeat) if repeat else settings.epochs
+    while len(history) < epochs and len(history) - best_epoch(history) < settings.patience:
         epoch = len(history) + 1
-        rate = _learning_rate(history, settings)
+        rate = repeat[epoch - 1]["learning_rate"] if repeat else _learning_rate(history, settings)
         started, training.seconds_reading = time(), 0.0
         loss = train_epoch(model, optimizer, training, settings, epoch=epoch, rate=rate, seed=seed_for(seed, epoch))
         waited = training.seconds_reading / (time() - started)
-        figures = {"train_loss": loss, **_validate(model, validation, settings), "learning_rate": rate}
+        figures = {"train_loss": loss, "learning_rate": rate}
+        figures |= _validate(model, validation, settings) if validation else {}
         if not all(map(math.isfinite, figures.values())):
             raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
         history.append({"epoch": epoch, "time": time(), "data_wait_share": waited, **figures})
@@ -69,6 +75,11 @@ def fit(
         after_epoch(history)
     model.load_state_dict(best)
     return model, history
+
+
+def new_optimizer(model: Recogniser) -> torch.optim.Optimizer:
+    groups = [{"params": weights, "factor": factor} for weights, factor in model.network.rate_groups()]
+    return torch.optim.Adam(groups, fused=True)
 
 
 def train_epoch(
@@ -89,12 +100,14 @@ def train_epoch(
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(passes)])
     batches = examples.batches(settings.batch_size, order)
     for step, batch in enumerate(examples.reading_ahead(batches), start=(epoch - 1) * len(batches) + 1):
-        optimizer.param_groups[0]["lr"] = rate * min(1, step / settings.warmup_steps)
+        remaining = 1 - (step - 1) / (settings.epochs * len(batches)) if settings.anneal else 1
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group["factor"] * remaining * min(1, step / settings.warmup_steps)
         optimizer.zero_grad()
         for piece in examples.pieces(batch, model.network.piece_steps):
             with _precision(examples.device, settings):
                 scores = model(examples.inputs(piece))
-            loss = model.network.loss(scores.float(), examples.targets(piece)).sum()
+            loss = model.network.loss(scores.float(), examples.targets(piece, soft=model.network.soft_labels)).sum()
             (loss / len(batch)).backward()
             total += loss.detach()
         optimizer.step()
@@ -102,8 +115,10 @@ def train_epoch(
 
 
 def best_epoch(history: History) -> int:
-    """Counted from 1; 0 before the first."""
-    return int(np.argmin([epoch["validation_loss"] for epoch in history])) + 1 if history else 0
+    """Counted from 1; 0 before the first. Without validation, the last."""
+    if not history or "validation_loss" not in history[0]:
+        return len(history)
+    return int(np.argmin([epoch["validation_loss"] for epoch in history])) + 1
 
 
 def _learning_rate(history: History, settings: TrainingSettings) -> float:
@@ -117,9 +132,11 @@ def _learning_rate(history: History, settings: TrainingSettings) -> float:
 def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings) -> dict[str, float]:
     with _precision(examples.device, settings):
         scores = score(model, examples)
-    targets = examples.targets(np.arange(len(examples)))
+    targets, aimed = (
+        examples.targets(np.arange(len(examples)), soft=soft) for soft in (False, model.network.soft_labels)
+    )
     return {
-        "validation_loss": model.network.loss(scores, targets).mean().item(),
+        "validation_loss": model.network.loss(scores, aimed).mean().item(),
         # With several labels: how often the most probable emotion is one of them.
         "validation_accuracy": targets.gather(1, scores.argmax(dim=1, keepdim=True)).mean().item(),
     }

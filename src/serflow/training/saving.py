@@ -1,26 +1,29 @@
-"""A trained model on disk: one safetensors file that describes itself."""
+"""A trained network on disk: one safetensors file that describes itself."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 
-from serflow.files import replacing
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
+from serflow.tensor_files import write_tensors
 
 
 def save_model(model: Recogniser, path: Path) -> None:
-    weights = {name: tensor.contiguous().cpu() for name, tensor in model.state_dict().items()}
-    with replacing(path) as draft:
-        draft.write_bytes(save(weights, {"spec": json.dumps(asdict(model.spec))}))
+    write_tensors(path, model.state_dict(), {"spec": json.dumps(asdict(model.spec) | {"checkpoints": {}})})
 
 
-def load_model(path: Path, device: torch.device) -> Recogniser:
+def read_spec(path: Path) -> ModelSpec:
     with safe_open(path, "pt") as file:
-        model = Recogniser(ModelSpec(**json.loads(file.metadata()["spec"])))
+        return ModelSpec(**json.loads(file.metadata()["spec"]))
+
+
+def load_model(path: Path, device: torch.device, checkpoints: Mapping[str, str] | None = None) -> Recogniser:
+    model = Recogniser(replace(read_spec(path), checkpoints=dict(checkpoints or {})))
     model.load_state_dict(load_file(path))
     return model.to(device)

@@ -4,7 +4,9 @@ import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -20,26 +22,35 @@ MEMORY_BYTES = 128 * 2**20
 GPU_SHARE = 0.1
 
 
+@dataclass(frozen=True)
 class FeatureStore:
-    def __init__(self, shards: Sequence[Path], clips: pd.Series, device: torch.device) -> None:
+    values: "_InMemory | _InFile"
+    first: np.ndarray
+    """Where each clip's steps begin among the values."""
+    steps: np.ndarray
+    width: int
+
+    @classmethod
+    def of_arrays(cls, clips: Sequence[Floats], device: torch.device) -> Self:
+        steps, width = np.array([len(clip) for clip in clips]), clips[0].shape[1]
+        return cls(_InMemory(clips, (steps.sum(), width), device), steps.cumsum() - steps, steps, width)
+
+    @classmethod
+    def of_shards(cls, shards: Sequence[Path], clips: pd.Series, device: torch.device) -> Self:
         """Only `clips` are read, so nothing else in the shards can reach a model."""
         listings = [read_steps(shard) for shard in shards]
         wanted = [listing["clip"].isin(clips).to_numpy() for listing in listings]
         stored = pd.concat([listing[mask] for listing, mask in zip(listings, wanted, strict=True)])
         stored["first"] = stored["steps"].astype(np.int64).cumsum() - stored["steps"]
         ordered = stored.set_index("clip").loc[clips]
-        self.first: np.ndarray = ordered["first"].to_numpy(np.int64)
-        self.steps: np.ndarray = ordered["steps"].to_numpy(np.int64)
-        self.width = len(read_columns(shards[0]))
+        first, steps = (ordered[column].to_numpy(np.int64) for column in ("first", "steps"))
+        total, width = int(steps.sum()), len(read_columns(shards[0]))
 
         blocks = (block for shard, mask in zip(shards, wanted, strict=True) for block in read_values(shard, mask))
-        total = int(self.steps.sum())
         room = GPU_SHARE * torch.cuda.mem_get_info()[0] if device.type == "cuda" else MEMORY_BYTES
-        self.values: _InMemory | _InFile
-        if 4 * total * self.width <= room:
-            self.values = _InMemory(blocks, (total, self.width), device)
-        else:
-            self.values = _InFile(blocks, self.width, device, shards[0].parent)
+        if 4 * total * width <= room:
+            return cls(_InMemory(blocks, (total, width), device), first, steps, width)
+        return cls(_InFile(blocks, width, device, shards[0].parent), first, steps, width)
 
     def read(self, first: np.ndarray, lengths: np.ndarray) -> Steps:
         return Steps(self.values.read(first, lengths), lengths)

@@ -5,7 +5,10 @@ import math
 
 from serflow.clips import Stretch
 from serflow.conditions import CLEAN, snr_of
-from serflow.features import FEATURE_SETS, WINDOW_SETTINGS
+from serflow.encoders.checkpoints import Checkpoint
+from serflow.errors import SerflowError
+from serflow.features import FEATURE_SETS
+from serflow.saved.card import Feature
 from serflow.settings.config import Experiment
 from serflow.workflow.job import Job
 from serflow.workflow.plan import Plan
@@ -21,43 +24,55 @@ class DataJobs:
         self._plan = plan
         self._sources = sources
         self._experiment = experiment
-        self.corpus = sources.corpus(experiment.corpus)
+        self.corpus = sources.corpus(experiment)
         self.utterances = plan.add(
             "utterances",
-            experiment.corpus.format,
+            self.corpus.name,
             {"labels": self.corpus.labels, "settings": experiment.screening.model_dump()},
             context={"root": str(self.corpus.root)},
             threads=SCREENING_THREADS,
         )
         self.clips = functools.cache(self._clips)
-        self.features = functools.cache(self._features)
 
     @functools.cached_property
     def noises(self) -> Job:
         settings = self._experiment.noise
         root, files = self._sources.noises(settings)
+        unseen = self._experiment.splitting.unseen_noises
+        if not set(unseen) < set(files):
+            raise SerflowError(f"splitting.unseen_noises must name some, and not all, of {', '.join(files)}.")
         return self._plan.add("noises", settings.format, {"files": files}, context={"root": str(root)})
 
     def _clips(self, level: str) -> Job:
         args: dict[str, object] = {"utterances": self.utterances.output}
         after = [self.utterances]
         if level != CLEAN:
-            mixing = self._experiment.noise.model_dump(include={"test_share", "seed"})
+            mixing = self._experiment.noise.model_dump(include={"test_share", "seed", "per_utterance"})
             args |= {"noises": self.noises.output, "mixing": {"snr": snr_of(level), **mixing}}
             after.append(self.noises)
-        return self._plan.add("clips", f"{self._experiment.corpus.format}-{level}", args, after=after)
+        return self._plan.add("clips", f"{self.corpus.name}-{level}", args, after=after)
 
-    def _features(self, feature: str, level: str, stretch: Stretch) -> list[Job]:
+    def count_clips(self, level: str) -> int:
+        """Before screening."""
+        if level == CLEAN:
+            return self.corpus.size
+        kinds = len(self.noises.args["files"])
+        return self.corpus.size * min(kinds, self._experiment.noise.per_utterance or kinds)
+
+    def features(
+        self, name: str, feature: Feature, level: str, stretch: Stretch, encoder: Checkpoint | None, device: str
+    ) -> list[Job]:
         """A job for each shard of one level's table."""
-        kind, clips = FEATURE_SETS[feature], self.clips(level)
-        args = {
+        kind, clips = FEATURE_SETS[feature.kind], self.clips(level)
+        args: dict[str, object] = {
             "extractor": kind.extractor,
-            "settings": getattr(self._experiment.features, feature).model_dump(),
-            "windows": self._experiment.windows.model_dump(include=WINDOW_SETTINGS[kind.layout]),
+            "settings": feature.settings,
+            "windows": feature.windows,
+            "encoder": encoder and encoder.identity,
             "utterances": self.utterances.output,
             "clips": clips.output,
         }
-        name, after, count = f"{feature}-{level}", [self.utterances, clips], self.corpus.size
+        name, after, count = f"{name}-{level}", [self.utterances, clips], self.count_clips(level)
         if level != CLEAN:
             args |= {
                 "noises": self.noises.output,
@@ -66,16 +81,17 @@ class DataJobs:
             }
             name += f"-{stretch}"
             after.append(self.noises)
-            count *= len(self.noises.args["files"])
-        shards = math.ceil(count / kind.clips_per_job)
+        # Shards grow along with their number, so that starting jobs stays a small part of a large table's time.
+        shards = math.ceil(min(count / kind.clips_per_job, 2 * math.sqrt(count / kind.clips_per_job)))
+        located = {"checkpoint": str(encoder.folder), "device": device} if encoder else {}
         return [
             self._plan.add(
                 "features",
                 f"{name}-{shard + 1}of{shards}",
                 {**args, "shard": shard, "shards": shards},
                 after=after,
-                code=[kind.extractor],
-                context={"root": str(self.corpus.root)},
+                code=[kind.extractor, *([encoder.family] if encoder else [])],
+                context={"root": str(self.corpus.root), "encoder": located},
             )
             for shard in range(shards)
         ]

@@ -1,18 +1,21 @@
 """A fold's training side as a job describes it, and fitting a model to it in a folder."""
 
 import copy
+import functools
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
+from serflow.decisions import Decider
 from serflow.devices import prepare_device
-from serflow.errors import SerflowError
 from serflow.files import write_json
-from serflow.labels import emotions_of
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
+from serflow.predictions import clip_probabilities
 from serflow.progress import Progress
 from serflow.seeding import seed_for
 from serflow.settings.data import WindowSettings
@@ -24,7 +27,20 @@ from serflow.windows import regular_windows, training_windows
 from serflow.workflow.folds import read_fold, shards_of
 from serflow.workflow.job import Job
 
-CHECKPOINT = "checkpoint.pt"
+CHECKPOINTS = "checkpoint.pt", "refit.pt"
+SIDES = {TRAIN: [TRAIN], VALIDATION: [VALIDATION], "both": [TRAIN, VALIDATION]}
+
+
+class Fitted(NamedTuple):
+    model: Recogniser
+    summary: dict[str, Any]
+    probabilities: np.ndarray
+    """For clips of the training side, from a model that was not trained on them."""
+    truth: np.ndarray
+
+    def decider(self) -> Decider:
+        spec = self.model.spec
+        return Decider.fit(self.probabilities, self.truth, spec.emotions, multilabel=spec.multilabel)
 
 
 class TrainingSide:
@@ -32,37 +48,43 @@ class TrainingSide:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        args, fold = job.args, read_fold(job.args["fold"])
-        self.seed = seed_for(fold.seed, fold.number)
-        self.windows = args["windows"] and WindowSettings(**args["windows"])
+        args, self._fold = job.args, read_fold(job.args["fold"])
+        self.seed = seed_for(self._fold.seed, self._fold.number)
+        self._windows = args["windows"] and WindowSettings(**args["windows"])
         tables = {level: job.table(path) for level, path in args["side"]["clips"].items()}
-        divider = Divider(job.table(args["utterances"]), tables, fold)
-        self.clips = {role: divider.select(list(tables), role) for role in (TRAIN, VALIDATION)}
-        emotions = args["model"]["emotions"]
-        if absent := sorted(set(emotions) - set(emotions_of(self.clips[TRAIN]))):
-            raise SerflowError(
-                f"No training clip of this fold has {', '.join(absent)}. "
-                f"Add more of it from other {fold.unit}s, list it in corpus.ignored, or choose another unit."
-            )
-        device = prepare_device(job.context["device"], job.threads)
-        shards = shards_of(job, args["side"])
-        self.examples = {role: Examples(clips, shards, emotions, device) for role, clips in self.clips.items()}
+        divider = Divider(job.table(args["utterances"]), tables, self._fold)
+        self._clips = {side: divider.select(list(tables), *roles) for side, roles in SIDES.items()}
+        self._device = prepare_device("cpu" if "solver" in args else job.context["device"], job.threads)
+        self._examples = functools.cache(self._read)
 
-    def fit(self, folder: Path, choice: Mapping[str, Any]) -> tuple[Recogniser, dict[str, Any]]:
-        """The model and a summary of its training. `choice` holds the settings that a search has chosen."""
+    def fit(self, folder: Path, choice: Mapping[str, Any]) -> Fitted:
+        """`choice` holds the settings that a search has chosen."""
         args, chosen = copy.deepcopy(self._job.args), dict(choice)
         if "gamma" in chosen:
             args["model"]["settings"]["focal"]["gamma"] = chosen.pop("gamma")
         args["training"] |= chosen
-        training, validation = self.examples[TRAIN], self.examples[VALIDATION]
-        spec = ModelSpec(**args["model"], columns={name: store.width for name, store in training.stores.items()})
-        if self.windows:
-            training = training.windows(training_windows(self.clips[TRAIN], self.windows, self.seed), spec)
-            validation = validation.windows(regular_windows(self.clips[VALIDATION], self.windows), spec)
+        fitted = self._solve(args) if "solver" in args else self._train(args, folder)
+        write_json(folder / "settings.json", args)
+        fitted.summary.update(
+            {"device": self._device.type, "torch": str(torch.__version__)},
+            **{f"chosen/{name}": value for name, value in choice.items()},
+        )
+        return fitted
+
+    def _solve(self, args: dict[str, Any]) -> Fitted:
+        """A solver cross-validates within the whole training side, so it needs no validation clips set aside."""
+        examples, solve = self._examples("both"), pkgutil.resolve_name(args["solver"])
+        groups = self._clips["both"][self._fold.unit]
+        model, rows, probabilities, summary = solve(self._spec(args, examples), examples, groups, seed=self.seed)
+        counts = {"train_examples": len(examples), "validation_examples": len(rows)}
+        return Fitted(model, summary | counts, probabilities, examples.truth[rows])
+
+    def _train(self, args: dict[str, Any], folder: Path) -> Fitted:
+        spec = self._spec(args, self._examples(TRAIN))
+        training, validation = self._shown(TRAIN, spec), self._shown(VALIDATION, spec)
         if (focal := spec.settings.get("focal")) and focal["alpha"] is None:
             present = training.truth[training.rows].mean()
             focal["alpha"] = float((1 - present) / present)
-        write_json(folder / "settings.json", args)
         progress = Progress(self._job.title)
 
         def after_epoch(history: History) -> None:
@@ -71,23 +93,41 @@ class TrainingSide:
                 "epoch {epoch}, loss {train_loss:.4f}, validation loss {validation_loss:.4f}".format(**history[-1])
             )
 
-        settings = TrainingSettings(**args["training"])
-        model, history = fit(
-            spec,
-            training,
-            validation,
-            settings,
-            seed=self.seed,
-            checkpoint=folder / CHECKPOINT,
-            after_epoch=after_epoch,
-        )
+        train = functools.partial(fit, spec, settings=TrainingSettings(**args["training"]), seed=self.seed)
+        model, history = train(training, validation, checkpoint=folder / CHECKPOINTS[0], after_epoch=after_epoch)
         write_json(folder / "history.json", history)
-        return model, {
+        probabilities = clip_probabilities(model, self._windows, self._clips[VALIDATION], self._examples(VALIDATION))
+        if self._fold.division.scheme == "final":
+            progress("training again, on all the data")
+            training = self._shown("both", spec)
+            model, _ = train(training, None, checkpoint=folder / CHECKPOINTS[1], repeat=history[: best_epoch(history)])
+        summary = {
             "best_epoch": best_epoch(history),
             "parameters": sum(weights.numel() for weights in model.parameters()),
             "train_examples": len(training),
             "validation_examples": len(validation),
-            "device": training.device.type,
-            "torch": str(torch.__version__),
-            **{f"chosen/{name}": value for name, value in choice.items()},
         }
+        return Fitted(model, summary, probabilities, validation.truth)
+
+    def _spec(self, args: dict[str, Any], examples: Examples) -> ModelSpec:
+        columns = {name: store.width for name, store in examples.stores.items()}
+        return ModelSpec(**args["model"], columns=columns, checkpoints=self._job.context["checkpoints"])
+
+    def _shown(self, side: str, spec: ModelSpec) -> Examples:
+        clips, examples = self._clips[side], self._examples(side)
+        if not self._windows:
+            return examples
+        if side == VALIDATION:
+            return examples.windows(regular_windows(clips, self._windows), spec)
+        return examples.windows(training_windows(clips, self._windows, self.seed), spec)
+
+    def _read(self, side: str) -> Examples:
+        args = self._job.args
+        return Examples.read(
+            self._clips[side], shards_of(self._job, args["side"]), args["model"]["emotions"], self._device
+        )
+
+
+def remove_checkpoints(folder: Path) -> None:
+    for name in CHECKPOINTS:
+        (folder / name).unlink(missing_ok=True)

@@ -10,9 +10,9 @@ from serflow.splits.folds import Fold, count_folds
 from serflow.workflow.sources import LabelledCorpus
 
 
-def select_folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fold]:
+def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool) -> Iterator[Fold]:
     speakers, sizes = corpus.speakers, {**corpus.units, "clip": corpus.size}
-    units = experiment.unit or ["speaker" if speakers else "utterance"]
+    units = experiment.unit or [next(unit for unit in ("speaker", "recording", "utterance") if unit in sizes)]
     if unknown := [unit for unit in units if unit not in sizes]:
         raise SerflowError(f"This corpus does not give the unit {unknown[0]!r}. Choose from {', '.join(sizes)}.")
     if fixed := experiment.splitting.test_speakers:
@@ -25,7 +25,7 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fol
             )
 
     most = 0
-    for division in (DIVISIONS[name] for name in experiment.divisions):
+    for division in (DIVISIONS[name] for name in _divisions(experiment, corpus, trains)):
         # Leaving out each clip or utterance in turn would be thousands of trainings.
         suitable = [unit for unit in units if division.scheme != "leave-one-out" or unit not in ("clip", "utterance")]
         if not suitable:
@@ -38,3 +38,14 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus) -> Iterator[Fol
                     yield Fold(division, unit, seed, number, experiment.splitting)
     if max(experiment.folds or [1]) > most:
         raise SerflowError(f"folds names {max(experiment.folds or [])}, but they are numbered from 1 to {most}.")
+
+
+def _divisions(experiment: Experiment, corpus: LabelledCorpus, trains: bool) -> list[str]:
+    if experiment.test_corpus:
+        return ["cross-corpus"]
+    names = experiment.divisions or ["fixed" if "split" in corpus.units else "edcv" if trains else "whole"]
+    if "fixed" in names and "split" not in corpus.units:
+        raise SerflowError("The division fixed needs a table with a split column.")
+    if "whole" in names and trains:
+        raise SerflowError("The division whole leaves nothing to train on, so it is for saved models only.")
+    return names

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from serflow.settings.data import SplittingSettings
-from serflow.splits.folds import SETTINGS_USED, Division, Fold
+from serflow.splits.folds import FINAL, SETTINGS_USED, Division, Fold
 from serflow.workflow.job import Job
-
-WEIGHTS = "model.safetensors"
 
 
 def describe_fold(fold: Fold) -> dict[str, Any]:
-    return {**asdict(fold), "settings": fold.settings.model_dump(include=SETTINGS_USED[fold.division.scheme])}
+    used = SETTINGS_USED[fold.division.scheme] | ({"unseen_noises"} if fold.division != FINAL else set())
+    return {**asdict(fold), "settings": fold.settings.model_dump(include=used)}
 
 
 def read_fold(description: Mapping[str, Any]) -> Fold:

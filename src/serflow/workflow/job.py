@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ import pandas as pd
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
 from serflow.workflow.digests import PYTHON, code_digest
+
+FAILURES = "logs/failures"
+"""Why jobs of the latest invocation failed, for its closing words."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Job:
         essential = [
             self.results / path for path in self.inputs if path.startswith(("store/runs/", "store/evaluations/"))
         ]
+        essential += [self.results / path for path in self.args.get("copies", ())]
         if not all(path.exists() for path in [self.target, *essential]):
             return False
         record = self.record and self.results / self.record
@@ -75,6 +80,8 @@ def run_job(work: Callable[[Job], None]) -> None:
         work(job)
     except (SerflowError, OSError) as error:
         print(f"\nserflow, {job.stage} {job.key}: {error}\n", flush=True)
+        with suppress(OSError):
+            write_text(job.results / FAILURES / f"{job.stage}-{job.digest}.txt", str(error))
         if isinstance(error, OSError):
             raise
         sys.exit(str(error))

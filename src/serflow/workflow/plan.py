@@ -1,12 +1,13 @@
 """Every job of the experiments that are run, with its digest and its place under the results."""
 
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from serflow.files import write_text
+from serflow.files import read_json, write_text
 from serflow.workflow.digests import code_digest, digest
 from serflow.workflow.job import Job
 
@@ -18,6 +19,8 @@ STORED = {
     "search": "store/searches/{key}.json",
     "train": "store/runs/{key}/training.json",
     "evaluate": "store/evaluations/{key}/predictions.parquet",
+    "final_model": "store/models/{key}/model.json",
+    "bundle": "store/bundles/{key}.json",
 }
 """The output of each stage that experiments share. Keys end in the digest."""
 
@@ -28,6 +31,7 @@ VIEWS = {
     "predictions_view": "{key}/predictions.parquet",
     "metrics_view": "{key}/metrics.csv",
     "report_view": "{key}/report.html",
+    "models_view": "store/views/{key}/models.json",
     "mlflow_sync": "store/views/{key}/receipt.json",
 }
 """An experiment's own outputs, keyed by its name. Nothing in the store depends on them."""
@@ -52,6 +56,8 @@ class Plan:
         self.results = results
         self._scripts = scripts
         self._jobs: dict[tuple[str, str], Job] = {}
+        self._bundle_of: dict[str, str] = {}
+        self._held_until: dict[str, str] = {}
 
     def add(
         self,
@@ -84,6 +90,29 @@ class Plan:
         )
         return self._jobs.setdefault((stage, key), job)
 
+    def bundle(self, name: str, jobs: Sequence[Job]) -> None:
+        """Have one process do those of these jobs that are not done, in this order."""
+        if pending := [job for job in jobs if not job.done and job.output not in self._bundle_of]:
+            outputs = {job.output for job in pending}
+            needed = {path for job in pending for path in job.inputs} - outputs
+            descriptions = [str(job.description.relative_to(self.results)) for job in pending]
+            after = [job for job in self._jobs.values() if job.output in needed]
+            bundle = self.add("bundle", name, {"jobs": descriptions}, after=after)
+            bundle.target.unlink(missing_ok=True)
+            self._bundle_of |= dict.fromkeys(outputs, bundle.output)
+
+    def hold_back(self, jobs: Sequence[Job], *, until: Job) -> None:
+        """They start after `until`, though their outputs do not depend on it."""
+        self._held_until |= {self.scheduled(job.output): until.output for job in jobs}
+
+    def scheduled(self, output: str) -> str:
+        """The file to ask the scheduler for, to get this output."""
+        return self._bundle_of.get(output, output)
+
+    def needed(self, job: Job) -> list[Path]:
+        held = [self._held_until[job.output]] if job.output in self._held_until and not job.done else []
+        return [self.results / path for path in dict.fromkeys(map(self.scheduled, [*job.inputs, *held]))]
+
     def code_of(self, stage: str, *code: str) -> str:
         return code_digest(self.script(stage), *code)
 
@@ -109,6 +138,15 @@ class Plan:
                     for pattern in [target.name, *BESIDE.get(stage, [])]:
                         for path in target.parent.glob(pattern):
                             path.unlink()
+
+    def remove_outdated_models(self) -> None:
+        """From the experiments' folders. They stay in the store."""
+        for name in (job.key for job in self.jobs("report_view")):
+            view, listing = self._jobs.get(("models_view", name)), self.results / VIEWS["models_view"].format(key=name)
+            if listing.exists() and not (view and view.done):
+                for card in read_json(listing):
+                    shutil.rmtree((self.results / card).parent, ignore_errors=True)
+                listing.unlink()
 
     def write(self) -> None:
         for job in self._jobs.values():

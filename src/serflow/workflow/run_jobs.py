@@ -1,91 +1,148 @@
-"""An experiment's trainings and their evaluations."""
+"""One model's trainings in an experiment, their evaluations, and the final model."""
 
+import copy
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from serflow.clips import Stretch
 from serflow.conditions import MATCHED, levels
+from serflow.models import file_name
 from serflow.settings.config import Experiment
+from serflow.sources.manifest import scan
 from serflow.splits.folds import TEST, TRAIN, Fold
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
-from serflow.workflow.fold_selection import select_folds
 from serflow.workflow.folds import describe_fold
 from serflow.workflow.job import Job
-from serflow.workflow.model_specs import code_of, describe_model, features_of
+from serflow.workflow.model_specs import PlannedModel
 from serflow.workflow.plan import Plan
 from serflow.workflow.version import code_version
 
 
 class Run(NamedTuple):
-    search: Job | None
-    training: Job
-    evaluation: Job
+    """A saved model has no training, and the final model no evaluation."""
+
+    model: PlannedModel
+    search: Job | None = None
+    training: Job | None = None
+    evaluation: Job | None = None
+    final_model: Job | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for job in (self.training, self.evaluation, self.final_model) if job]
 
 
-def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: str) -> list[Run]:
-    folds = list(select_folds(experiment, data.corpus))
-    return [
-        _run(plan, data, experiment, model, condition, fold, device)
-        for model, condition, fold in itertools.product(experiment.models, experiment.conditions, folds)
-    ]
+class RunJobs:
+    def __init__(self, plan: Plan, data: DataJobs, experiment: Experiment, model: PlannedModel, device: str) -> None:
+        self._plan, self._data, self._experiment, self._model = plan, data, experiment, model
+        checkpoints = {name: str(checkpoint.folder) for name, checkpoint in model.checkpoints.items()}
+        self._context: dict[str, Any] = {"device": device, "version": code_version(), "checkpoints": checkpoints}
+        self._saved = model.saved and digest(scan(model.saved).files)
 
+    def tested(self, condition: str, fold: Fold) -> Run:
+        model, corpus = self._model, self._data.corpus
+        run = Run(model) if model.saved else self._trained(condition, fold)
+        if run.training:
+            origin = {"training": run.training.output, "side": run.training.args["side"]}
+            after = [run.training, *map(self._data.clips, run.training.args["side"]["clips"])]
+        else:
+            origin, after = {"saved": self._saved, "corpus": corpus.name, "side": {"clips": {}}}, []
+        tests = {}
+        for name in self._experiment.test_conditions:
+            tested = condition if name == MATCHED else name
+            tests[tested], inputs = self._side(tested, fold, TEST)
+            after += inputs
+        task = {"emotions": corpus.emotions, "multilabel": corpus.multilabel, "threshold": model.threshold}
+        return run._replace(evaluation=self._add("evaluate", condition, fold, origin | task | {"tests": tests}, after))
 
-def _run(
-    plan: Plan, data: DataJobs, experiment: Experiment, model: str, condition: str, fold: Fold, device: str
-) -> Run:
-    features, spec = features_of(model), describe_model(model, experiment, data.corpus)
-    side, inputs = _side(data, experiment, features, condition, fold, TRAIN)
-    inputs.append(data.utterances)
-    shared = {
-        "identity": {"model": model, "condition": condition},
-        "fold": describe_fold(fold),
-        "utterances": data.utterances.output,
-        "side": side,
-        "windows": experiment.windows.model_dump() if spec["windows"] else None,
-    }
-    fitting: dict[str, Any] = {**shared, "model": spec, "training": experiment.training.model_dump()}
-    threshold = experiment.threshold if spec["multilabel"] else None
-    add = functools.partial(
-        plan.add,
-        name=f"{model}-{condition}-{fold.division.name}-{fold.unit}-seed{fold.seed}-fold{fold.number}",
-        context={"device": device, "version": code_version()},
-        threads=experiment.training.threads,
-    )
+    def final(self, condition: str, fold: Fold, tested: list[Run]) -> Run:
+        model, corpus, run = self._model, self._data.corpus, self._trained(condition, fold)
+        assert run.training
+        evaluations = [other.evaluation for other in tested if other.evaluation]
+        card = {
+            "model": model.name,
+            "emotions": corpus.emotions,
+            "multilabel": corpus.multilabel,
+            "features": {name: feature.model_dump() for name, feature in model.features.items()},
+            "encoders": model.depths,
+            "windows": run.training.args["windows"],
+            "trim_db": self._experiment.screening.trim_db,
+            "trained_on": {"corpus": corpus.name, "condition": condition, "synthetic": corpus.synthetic},
+        }
+        args = {
+            "card": card,
+            "corpus": corpus.name,
+            "training": run.training.output,
+            "threshold": model.threshold,
+            "utterances": self._data.utterances.output,
+            "evaluations": [job.output for job in evaluations],
+        }
+        after = [run.training, self._data.utterances, *evaluations]
+        saving = self._plan.add("final_model", file_name(model.name), args, after=after, context=self._context)
+        return run._replace(final_model=saving)
 
-    search = None
-    if experiment.search:
-        for chosen in experiment.search.model_dump():
-            fitting["training"].pop(chosen, None)
-            spec["settings"].get("focal", {}).pop(chosen, None)
-        # Without the number of trials, so that a longer search goes on from a shorter one.
-        ranges = experiment.search.model_dump(exclude={"trials"})
-        trials = f"store/trials/{digest(fitting, ranges, threshold, plan.code_of('search', *code_of(model)))}"
-        args = {**fitting, "search": experiment.search.model_dump(), "threshold": threshold, "trials": trials}
-        search = add("search", args=args, after=inputs, code=code_of(model))
-        fitting["choice"] = search.output
-    training = add("train", args=fitting, after=[*inputs, *filter(None, [search])], code=code_of(model))
+    def _trained(self, condition: str, fold: Fold) -> Run:
+        model, corpus, search = self._model, self._data.corpus, None
+        side, inputs = self._side(condition, fold, TRAIN)
+        args: dict[str, Any] = {
+            **model.fitting,
+            "model": model.spec(corpus.emotions, multilabel=corpus.multilabel),
+            "side": side,
+        }
+        if (ranges := self._experiment.search) and not model.is_light:
+            args = copy.deepcopy(args)
+            for chosen in ranges.model_dump():
+                args["training"].pop(chosen, None)
+                args["model"]["settings"].get("focal", {}).pop(chosen, None)
+            # Without the number of trials, so that a longer search goes on from a shorter one.
+            alike = [self._shared(condition, fold), args, ranges.model_dump(exclude={"trials"}), model.threshold]
+            trials = f"store/trials/{digest(alike, self._plan.code_of('search', *model.code))}"
+            searched = {"search": ranges.model_dump(), "threshold": model.threshold, "trials": trials}
+            search = self._add("search", condition, fold, args | searched, inputs)
+            args, inputs = args | {"choice": search.output}, [*inputs, search]
+        return Run(model, search, self._add("train", condition, fold, args, inputs))
 
-    tests, after = {}, [training, *inputs]
-    for name in experiment.test_conditions:
-        tested = condition if name == MATCHED else name
-        tests[tested], inputs = _side(data, experiment, features, tested, fold, TEST)
-        after += inputs
-    args = {**shared, "training": training.output, "tests": tests, "threshold": threshold}
-    return Run(search, training, add("evaluate", args=args, after=after))
+    def _add(self, stage: str, condition: str, fold: Fold, args: dict[str, Any], after: list[Job]) -> Job:
+        model = self._model
+        return self._plan.add(
+            stage,
+            f"{file_name(model.name)}-{condition}-{fold.division.name}-{file_name(fold.unit)}-seed{fold.seed}-fold{fold.number}",
+            self._shared(condition, fold) | args,
+            after=[*after, self._data.utterances],
+            code=model.code,
+            context=self._context | ({"saved": str(model.saved)} if model.saved else {}),
+            threads=model.fitting.get("training", {}).get("threads", 1),
+        )
 
+    def _shared(self, condition: str, fold: Fold) -> dict[str, Any]:
+        return {
+            "identity": {"model": self._model.name, "condition": condition},
+            "fold": describe_fold(fold),
+            "utterances": self._data.utterances.output,
+            "windows": self._model.windows and self._model.windows.model_dump(),
+        }
 
-def _side(
-    data: DataJobs, experiment: Experiment, features: list[str], condition: str, fold: Fold, role: str
-) -> tuple[dict[str, Any], list[Job]]:
-    """The clip tables and feature shards behind one side of a fold, and the jobs that make them."""
-    clips = {level: data.clips(level) for level in levels(condition, experiment.noise.snrs)}
-    shards = {
-        feature: [job for level in clips for job in data.features(feature, level, fold.stretch(role))]
-        for feature in features
-    }
-    side = {
-        "clips": {level: job.output for level, job in clips.items()},
-        "features": {feature: [job.output for job in jobs] for feature, jobs in shards.items()},
-    }
-    return side, [*clips.values(), *itertools.chain(*shards.values())]
+    def _side(self, condition: str, fold: Fold, role: str) -> tuple[dict[str, Any], list[Job]]:
+        """The clip tables and feature shards behind one side of a fold, and the jobs that make them."""
+        clips = {level: self._data.clips(level) for level in levels(condition, self._experiment.noise.snrs)}
+        shards = {
+            name: [job for level in clips for job in self._features(name, level, fold.stretch(role))]
+            for name in self._model.features
+        }
+        side = {
+            "clips": {level: job.output for level, job in clips.items()},
+            "features": {name: [job.output for job in jobs] for name, jobs in shards.items()},
+        }
+        return side, [*clips.values(), *itertools.chain(*shards.values())]
+
+    @functools.cached_property
+    def _features(self) -> Callable[[str, str, Stretch], list[Job]]:
+        model, device = self._model, self._context["device"]
+        return functools.cache(
+            lambda name, level, stretch: self._data.features(
+                name, model.features[name], level, stretch, model.checkpoints.get(name), device
+            )
+        )

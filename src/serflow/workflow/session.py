@@ -1,6 +1,7 @@
 """One invocation of the workflow on the submitting host: plan, watch, and sum up."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -13,8 +14,9 @@ from serflow.tracking.ledger import Entry, describe_runs, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
+from serflow.workflow.experiment_jobs import plan_runs
+from serflow.workflow.job import FAILURES
 from serflow.workflow.plan import Plan
-from serflow.workflow.run_jobs import plan_runs
 from serflow.workflow.sources import Sources
 from serflow.workflow.store_format import claim_store
 from serflow.workflow.view_jobs import plan_data_views, plan_result_views
@@ -48,17 +50,21 @@ class Session:
         experiment = self.config.experiments[name]
         runs = plan_runs(self.plan, data, experiment, self.config.device)
         report = plan_result_views(self.plan, name, experiment, data, runs)
-        self._ledgers[name] = describe_runs(experiment, runs, synthetic=report.args["synthetic"])
+        self._ledgers[name] = describe_runs(
+            experiment, runs, multilabel=data.corpus.multilabel, synthetic=report.args["synthetic"]
+        )
         receipt = self.plan.add(
             "mlflow_sync",
             name,
             {"experiment": name, "store": digest(self._uri)},
-            after=[job for run in runs for job in (run.training, run.evaluation)],
+            after=[job for run in runs for job in run.jobs],
             context={"tracking_uri": self._uri},
         )
         discard_outdated_receipt(receipt.target, self._uri)
 
     def start(self) -> None:
+        shutil.rmtree(self.results / FAILURES, ignore_errors=True)
+        self.plan.remove_outdated_models()
         self.plan.remove_outdated_views()
         for name, entries in self._ledgers.items():
             record_runs(self.results, name, entries)
@@ -82,13 +88,21 @@ class Session:
     def closing_words(self) -> str:
         """The main table of each experiment that is up to date, and where to look further."""
         if self._failed:
-            return f"\nSome jobs failed; their logs are in {self.results / 'logs'}. Run again to go on from here."
+            reasons = sorted({path.read_text("utf-8") for path in (self.results / FAILURES).glob("*.txt")})
+            ending = f"Some jobs failed; their logs are in {self.results / 'logs'}. Run again to go on from here."
+            return "\n".join(["", *reasons[:5], ending])
         parts = [
             f"\n== {report.key} ==\n{report.target.with_name('summary.txt').read_text('utf-8')}"
             f"Results: {report.target.parent}"
             for report in self.plan.jobs("report_view")
             if report.done and report.target.with_name("summary.txt").exists()
         ]
+        for view in self.plan.jobs("models_view"):
+            parts += [
+                f"Predict: serflow predict {shlex.quote(str((self.results / card).parent))} AUDIO"
+                for card in view.args["copies"]
+                if view.done
+            ]
         if parts and not self.config.tracking_uri:
             parts.append(f"MLflow:  serflow ui --results {shlex.quote(str(self.results))}")
         return "\n".join(parts)

@@ -1,9 +1,12 @@
 """The first step of planning: find or obtain the raw files, and read the labels."""
 
+import functools
+import os
 import pkgutil
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,19 +14,24 @@ import pandas as pd
 from filelock import FileLock
 
 from serflow.corpora import CORPORA
+from serflow.corpora.combined import combine, restrict
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_json, write_table
 from serflow.labels import Corpus, emotions_of, kept
 from serflow.noises import NOISE_SETS
+from serflow.settings.config import Experiment
 from serflow.settings.data import CorpusSettings, NoiseSettings
 from serflow.sources import Source
 from serflow.sources.download import fetch
 from serflow.sources.manifest import Manifest, RawFile, locate, scan
+from serflow.splits.folds import TEST, TRAIN
 from serflow.workflow.digests import code_digest, digest
+from serflow.workflow.model_specs import saved_card
 
 
 @dataclass(frozen=True)
 class LabelledCorpus:
+    name: str
     root: Path
     labels: str
     """The table's path under the results."""
@@ -45,15 +53,56 @@ class Sources:
         self._results = results
         self._manifests: dict[Path, Manifest] = {}
 
-    def corpus(self, settings: CorpusSettings) -> LabelledCorpus:
+    def corpus(self, experiment: Experiment) -> LabelledCorpus:
+        """Its corpora as one, over the emotions that they share with each other and with its saved models."""
+        parts = [self._read(settings) for settings in [*experiment.corpus, *(experiment.test_corpus or [])]]
+        cards = [card for card in map(saved_card, experiment.models) if card]
+        emotions = sorted(set(parts[0].emotions).intersection(*(card.emotions for card in cards)))
+        if len(parts) == 1 and emotions == parts[0].emotions:
+            return parts[0]
+        root = Path(os.path.commonpath([part.root for part in parts]))
+        places, names = [str(part.root.relative_to(root)) for part in parts], [part.name for part in parts]
+        names = [f"{name}{index + 1}" if names.count(name) > 1 else name for index, name in enumerate(names)]
+        trained = len(experiment.corpus) if experiment.test_corpus else None
+
+        def joined() -> tuple[Corpus, object]:
+            corpora = {}
+            for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+                table = pd.read_parquet(self._results / part.labels)
+                table["path"] = table["path"].map(functools.partial(os.path.join, places[index]), na_action="ignore")
+                table["labels"] = table["labels"].map(list)
+                if trained:
+                    table["split"] = TRAIN if index < trained else TEST
+                corpora[name] = Corpus(table, part.multilabel)
+            whole = combine(corpora) if len(parts) > 1 else corpora[names[0]]
+            return restrict(whole, emotions), [part.labels for part in parts]
+
+        name, key = (
+            "+".join(names),
+            digest([part.labels for part in parts], places, emotions, trained, code_digest(__name__)),
+        )
+        return self._stored(name, key, root, any(part.synthetic for part in parts), joined)
+
+    def _read(self, settings: CorpusSettings) -> LabelledCorpus:
         source = CORPORA[settings.format]
         manifest = self._manifest(settings.format, source, settings.path)
         key = digest(manifest.files, settings.model_dump(exclude={"path"}), code_digest(source.read, __name__))
-        summary = self._results / "store" / "labels" / f"{settings.format}-{key}.json"
-        if not (summary.exists() and (self._results / read_json(summary)["labels"]).exists()):
+
+        def read() -> tuple[Corpus, object]:
             corpus = pkgutil.resolve_name(source.read)(manifest, settings)
-            write_json(summary, self._store_labels(corpus, manifest, settings.format))
-        return LabelledCorpus(root=manifest.root, synthetic=bool(source.generate), **read_json(summary))
+            used = set(kept(corpus.table)["path"])
+            return corpus, [file for file in manifest.files if file.name in used]
+
+        return self._stored(settings.format, key, manifest.root, bool(source.generate), read)
+
+    def _stored(
+        self, name: str, key: str, root: Path, synthetic: bool, read: Callable[[], tuple[Corpus, object]]
+    ) -> LabelledCorpus:
+        """`read` gives the corpus, and what stands for the state of its audio."""
+        summary = self._results / "store" / "labels" / f"{name}-{key}.json"
+        if not (summary.exists() and (self._results / read_json(summary)["labels"]).exists()):
+            write_json(summary, self._store_labels(*read(), root, name))
+        return LabelledCorpus(name=name, root=root, synthetic=synthetic, **read_json(summary))
 
     def noises(self, settings: NoiseSettings) -> tuple[Path, dict[str, RawFile]]:
         source = NOISE_SETS[settings.format]
@@ -65,18 +114,17 @@ class Sources:
             raise SerflowError(f"noise.kinds names {', '.join(absent)}, but {manifest.root} has {', '.join(found)}.")
         return manifest.root, {name: found[name] for name in sorted(settings.kinds or found)}
 
-    def _store_labels(self, corpus: Corpus, manifest: Manifest, name: str) -> dict[str, object]:
+    def _store_labels(self, corpus: Corpus, audio: object, root: Path, name: str) -> dict[str, object]:
         usable = kept(corpus.table)
         emotions = emotions_of(usable)
         if len(emotions) < 2:
             raise SerflowError(
-                f"{manifest.root} gives {len(usable)} {name} utterances with {len(emotions)} emotions, and at "
+                f"{root} gives {len(usable)} {name} utterances with {len(emotions)} emotions, and at "
                 f"least two emotions are needed. Dropped: {corpus.table['dropped'].value_counts().to_dict()}"
             )
         # By content, so that a change which leaves the labels and their audio alone reruns nothing.
-        used = set(usable["path"])
         rows = pd.util.hash_pandas_object(corpus.table.astype(str), index=False).tolist()
-        key = digest(list(corpus.table), rows, [file for file in manifest.files if file.name in used])
+        key = digest(list(corpus.table), rows, audio)
         labels = f"store/labels/{name}-{key}.parquet"
         if not (self._results / labels).exists():
             write_table(self._results / labels, corpus.table)

@@ -1,10 +1,14 @@
-"""An experiment's own tables and report."""
+"""An experiment's own tables, report and models."""
 
 import itertools
 from typing import Any
 
+from serflow.conditions import CLEAN
+from serflow.models import file_name
 from serflow.noises import NOISE_SETS
+from serflow.saved.card import CARD
 from serflow.settings.config import Experiment
+from serflow.splits.folds import TRAIN, VALIDATION
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
 from serflow.workflow.job import Job
@@ -20,8 +24,35 @@ def plan_data_views(plan: Plan, name: str, data: DataJobs) -> None:
 
 def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJobs, runs: list[Run]) -> Job:
     """Returns the report's job."""
-    corpus, evaluations = data.corpus, [run.evaluation for run in runs]
-    folds = {digest(job.args["fold"]): job.args["fold"] for job in evaluations}
+    corpus, splits = data.corpus, _plan_splits(plan, name, data, runs)
+    # Dividing finds what screening has made impossible, and no training starts before that.
+    plan.hold_back([job for run in runs for job in (run.search, run.training) if job], until=splits)
+
+    tested = {"evaluations": [run.evaluation.output for run in runs if run.evaluation]}
+    scored = [job for run in runs if run.evaluation for job in run.jobs]
+    plan.add("predictions_view", name, tested, after=scored)
+    metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=scored)
+    if saving := {file_name(run.model.name): run.final_model for run in runs if run.final_model}:
+        copies = {f"{name}/models/{model}/{CARD}": job.output for model, job in saving.items()}
+        plan.add("models_view", name, {"copies": copies}, after=list(saving.values()))
+    noises = [data.noises] if set(splits.args["clips"]) != {CLEAN} else []
+    facts = {
+        "metrics": metrics.output,
+        "utterances": data.utterances.output,
+        "corpus": corpus.name,
+        "multilabel": corpus.multilabel,
+        "noises": [job.output for job in noises],
+        "unseen_noises": experiment.splitting.unseen_noises,
+        "synthetic": corpus.synthetic or bool(noises and NOISE_SETS[experiment.noise.format].generate),
+        "original": corpus.original,
+    }
+    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises, *scored])
+
+
+def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
+    trained = [run for run in runs if run.training]
+    # A saved model has no training side, so those that have one come last and prevail.
+    evaluations = [run.evaluation for run in sorted(runs, key=lambda run: bool(run.training)) if run.evaluation]
     conditions: dict[str, Any] = {
         job.args["identity"]["condition"]: {
             "trained": list(job.args["side"]["clips"]),
@@ -37,24 +68,10 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
     divided = {
         "utterances": data.utterances.output,
         "clips": {level: job.output for level, job in clips.items()},
-        "folds": list(folds.values()),
+        "folds": list({digest(job.args["fold"]): job.args["fold"] for job in evaluations}.values()),
         "conditions": conditions,
-        "windows": next((job.args["windows"] for job in evaluations if job.args["windows"]), None),
+        "windows": next((run.model.windows.model_dump() for run in trained if run.model.windows), None),
+        "emotions": data.corpus.emotions,
+        "fitted_on": [TRAIN, VALIDATION] if all(run.model.is_light for run in trained) else [TRAIN],
     }
-    splits = plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])
-
-    tested = {"evaluations": [job.output for job in evaluations]}
-    scored = [job for run in runs for job in (run.training, run.evaluation)]
-    plan.add("predictions_view", name, tested, after=scored)
-    metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=scored)
-    noises = [data.noises] if any("noises" in job.args for job in clips.values()) else []
-    facts = {
-        "metrics": metrics.output,
-        "utterances": data.utterances.output,
-        "corpus": experiment.corpus.format,
-        "multilabel": corpus.multilabel,
-        "noises": [job.output for job in noises],
-        "synthetic": corpus.synthetic or bool(noises and NOISE_SETS[experiment.noise.format].generate),
-        "original": corpus.original,
-    }
-    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises, *scored])
+    return plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])

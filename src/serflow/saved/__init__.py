@@ -1,0 +1,1 @@
+"""A final model: its folder, and using it on new recordings."""

@@ -1,0 +1,96 @@
+"""Answering for new recordings, with the code that made the model's features and its test predictions."""
+
+import os
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from serflow.audio import SAMPLE_RATE, Floats
+from serflow.batching import batches_of
+from serflow.decisions import Decider
+from serflow.devices import choose_device
+from serflow.errors import SerflowError
+from serflow.features import FEATURE_SETS
+from serflow.features.extractor import Extractor
+from serflow.files import read_json
+from serflow.predictions import Predictor
+from serflow.run_files import DECISIONS, WEIGHTS
+from serflow.saved.checks import checked_card
+from serflow.saved.recordings import Passage, Recording, passages
+from serflow.training.examples import Examples
+from serflow.training.saving import load_model
+from serflow.utterances import sounding_part
+
+BATCH_SECONDS = 120
+WHOLE_SECONDS = (15, 60)
+"""A recording gets one answer if it is no longer than the longest training utterance, within these bounds."""
+
+
+def _raise(error: SerflowError) -> None:
+    raise error from None
+
+
+class SavedModel:
+    def __init__(self, folder: str | os.PathLike[str], device: str = "auto") -> None:
+        folder = Path(folder).expanduser()
+        self.card = card = checked_card(folder)
+        self.emotions = card.emotions
+        self.columns = ["path", "start", "end", "predicted", *(f"p_{emotion}" for emotion in card.emotions)]
+        self._device, checkpoints = choose_device(device), card.checkpoints(folder)
+        model = load_model(folder / WEIGHTS, self._device, checkpoints)
+        self._predictor = Predictor(model, card.windows, Decider.of(read_json(folder / DECISIONS)))
+        self._extractors: dict[str, Extractor] = {}
+        for name, feature in card.features.items():
+            encoder = {"checkpoint": checkpoints[name], "device": device} if name in checkpoints else {}
+            build = pkgutil.resolve_name(FEATURE_SETS[feature.kind].extractor)
+            self._extractors[name] = build(feature.settings, **feature.windows, **encoder)
+
+    def predict(
+        self,
+        audio: Recording | Sequence[Recording],
+        rate: float | None = None,
+        *,
+        on_error: Callable[[SerflowError], None] = _raise,
+    ) -> pd.DataFrame:
+        """A row of `columns` for each short clip, and for each stretch of speech in a long recording.
+
+        `audio` is a file, a folder, an array with its `rate` in Hz, or a list of those. `predicted` is a list, and
+        empty for silence. A bad file raises a `SerflowError`, or is passed to `on_error` and skipped.
+        """
+        tables = list(self.stream(audio, rate, on_error=on_error))
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=self.columns)
+
+    def stream(
+        self,
+        audio: Recording | Sequence[Recording],
+        rate: float | None = None,
+        *,
+        on_error: Callable[[SerflowError], None] = _raise,
+    ) -> Iterator[pd.DataFrame]:
+        """As `predict`, a few rows at a time."""
+        several = isinstance(audio, list | tuple | Iterator | pd.Series) and not (
+            isinstance(audio, list | tuple) and audio and isinstance(audio[0], float)
+        )
+        whole_seconds = float(np.clip(self.card.longest_seconds, *WHOLE_SECONDS))
+        found = passages(audio if several else [audio], rate, whole_seconds, on_error)  # type: ignore[arg-type, list-item]
+        for batch in batches_of(found, _size, BATCH_SECONDS * SAMPLE_RATE):
+            table = pd.DataFrame([passage[:3] for passage in batch], columns=self.columns[:3])
+            sounds = {row: passage.samples for row, passage in enumerate(batch) if passage.samples is not None}
+            if sounds:
+                table = table.join(pd.DataFrame(self._answer(list(sounds.values())), index=list(sounds)))
+            table = table.reindex(columns=self.columns)
+            yield table.assign(predicted=[cell if isinstance(cell, list) else [] for cell in table["predicted"]])
+
+    def _answer(self, sounds: list[Floats]) -> dict[str, object]:
+        if self.card.trim_db:
+            sounds = [samples[slice(*sounding_part(samples, self.card.trim_db))] for samples in sounds]
+        features = {name: list(extractor.each(sounds)) for name, extractor in self._extractors.items()}
+        clips = pd.DataFrame({"n_samples": [len(samples) for samples in sounds]})
+        return self._predictor.answer(clips, Examples.unlabelled(features, self._device))
+
+
+def _size(passage: Passage) -> int:
+    return SAMPLE_RATE if passage.samples is None else len(passage.samples)

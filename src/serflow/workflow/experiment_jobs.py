@@ -1,0 +1,45 @@
+"""All the runs of an experiment."""
+
+import itertools
+from collections import Counter
+from dataclasses import replace
+
+from serflow.batching import batches_of
+from serflow.errors import SerflowError
+from serflow.models import file_name
+from serflow.settings.config import Experiment
+from serflow.splits.folds import FINAL
+from serflow.workflow.data_jobs import DataJobs
+from serflow.workflow.fold_selection import select_folds
+from serflow.workflow.model_specs import plan_model, saved_card
+from serflow.workflow.plan import Plan
+from serflow.workflow.run_jobs import Run, RunJobs
+
+CLIPS_PER_BUNDLE = 10_000
+"""Folds of a light model share a job until they have trained on so many clips in all."""
+
+
+def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: str) -> list[Run]:
+    name, count = Counter(map(file_name, experiment.models)).most_common(1)[0]
+    if count > 1:
+        raise SerflowError(f"Two models would be stored as {name}. Rename one of their folders.")
+    folds = list(select_folds(experiment, data.corpus, trains=not all(map(saved_card, experiment.models))))
+    runs = []
+    for name in experiment.models:
+        model = plan_model(name, experiment, multilabel=data.corpus.multilabel)
+        jobs = RunJobs(plan, data, experiment, model, device)
+        tested = [jobs.tested(*pair) for pair in itertools.product(experiment.conditions, folds)]
+        own = list(tested)
+        if experiment.final_model and not model.saved:
+            # A division by clip would choose epochs and calibrate on copies of training utterances.
+            fold = next((fold for fold in folds if fold.unit != "clip"), replace(folds[0], unit="utterance"))
+            own.append(jobs.final(experiment.conditions[0], replace(fold, division=FINAL, number=1), tested))
+        if model.is_light:
+            for bundled in batches_of(own, lambda run: _clips(run, data), CLIPS_PER_BUNDLE):
+                plan.bundle(file_name(name), [job for run in bundled for job in (run.training, run.evaluation) if job])
+        runs += own
+    return runs
+
+
+def _clips(run: Run, data: DataJobs) -> int:
+    return sum(map(data.count_clips, run.jobs[0].args["side"]["clips"]))

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from recordings import write
+
+from serflow import audio
+from serflow.sources.decoders import BrokenAudioError
+
+FORMATS = [
+    (".wav", 8000, 1, "PCM_U8"),
+    (".wav", 96_000, 6, "PCM_24"),
+    (".wav", 22_050, 2, "DOUBLE"),
+    (".flac", 44_100, 2, "PCM_24"),
+    (".mp3", 44_100, 2, None),
+    (".mp3", 16_000, 1, None),
+    (".opus", 48_000, 1, None),
+    (".m4a", 44_100, 2, None),
+]
+SECONDS = np.arange(16_000 * 9) / 16_000
+SWEEP = (0.4 * np.sin(2 * np.pi * (200 + 40 * SECONDS) * SECONDS)).astype(np.float32)
+
+
+@pytest.mark.parametrize(("suffix", "rate", "channels", "subtype"), FORMATS)
+def test_every_format_gives_the_sound_whole_streamed_and_in_part(tmp_path, suffix, rate, channels, subtype):
+    path = write(tmp_path / f"sweep{suffix}", SWEEP, rate, channels, subtype)
+    whole = audio.load(path)
+    assert len(whole) == pytest.approx(len(SWEEP), abs=400)
+    assert np.abs(whole[2000:140_000] - SWEEP[2000:140_000]).max() < 0.08
+    np.testing.assert_allclose(np.concatenate(list(audio.stream(path))), whole, atol=1e-5)
+    part = audio.load(path, 5, 6.5)
+    assert len(part) == 24_000
+    assert np.abs(part - SWEEP[80_000:104_000])[200:-200].max() < 0.08
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".aiff", ".flac", ".mp3", ".opus", ".ogg", ".m4a"])
+def test_a_file_without_its_end_is_refused(tmp_path, suffix):
+    path = write(tmp_path / f"sweep{suffix}", SWEEP)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
+    with pytest.raises(BrokenAudioError, match=r"truncated|unreadable"):
+        audio.load(path)
+
+
+def test_a_wav_file_that_was_written_to_a_pipe_is_whole(tmp_path):
+    content = bytearray(write(tmp_path / "piped.wav", SWEEP).read_bytes())
+    content[4:8] = content[40:44] = b"\xff" * 4
+    (tmp_path / "piped.wav").write_bytes(content)
+    assert len(audio.load(tmp_path / "piped.wav")) == len(SWEEP)
+
+
+def test_an_utterance_past_the_limit_is_refused_but_a_part_of_its_file_is_not(tmp_path):
+    path = write(tmp_path / "long.wav", np.resize(SWEEP, 16_000 * 601))
+    with pytest.raises(BrokenAudioError, match="longer than the limit of 600 s"):
+        audio.load(path)
+    assert len(audio.load(path, 600)) == 16_000

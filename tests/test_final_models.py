@@ -1,0 +1,182 @@
+import base64
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from recordings import write
+from workflows import TINY, served, snakemake, tracked_runs
+
+import serflow
+from serflow import audio
+from serflow.synthetic import aihub
+from serflow.tracking.location import tracking_uri
+
+SAVING = TINY | {"conditions": "clean", "divisions": "holdout", "final_model": True, "models": "whisper-tiny"}
+SAVING |= {"features": {"encoder": {"layers": 2}}, "windows": {"seconds": 1}}
+FOLDERS = [
+    "light/whisper-tiny",
+    "papers/a-capsnet",
+    "papers/cnn-lstm+whisper-tiny",
+    "tuned/whisper-tiny",
+    "votes/whisper-tiny",
+]
+RAVDESS_CODES = {"N": 1, "F": 3, "T": 4, "W": 5}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, data):
+    """The working folder, with each saved model moved to `moved/<experiment>/<model>`."""
+    folder = tmp_path_factory.mktemp("final")
+    aihub.generate(folder / "korean")
+    for number, path in enumerate(sorted(data.glob("emodb/wav/0[123]*.wav"))):
+        code, actor = RAVDESS_CODES.get(path.stem[5], 2), path.stem[:2]
+        name = f"Actor_{actor}/03-01-0{code}-01-0{path.stem[4]}-0{number % 2 + 1}-{actor}.wav"
+        write(folder / "actors" / name, np.pad(audio.load(path), 9000), 48_000, 2)
+    ravdess = {"format": "ravdess", "path": "actors"}
+    experiments = {
+        "light": SAVING | {"divisions": "loso", "folds": None},
+        "papers": SAVING | {"models": ["a-capsnet", "whisper-tiny+cnn-lstm"], "screening": {"trim_db": 20}},
+        "tuned": SAVING | {"finetune": {"layers": 1, "training": {"epochs": 2, "min_epoch_examples": 1}}},
+        "votes": SAVING | {"corpus": {"format": "aihub", "path": "korean"}},
+        "across": SAVING | {"test_corpus": ravdess, "divisions": None, "final_model": False},
+    }
+    snakemake(folder, {"run": list(experiments), "data": str(data), "experiments": experiments})
+    for name in FOLDERS:
+        shutil.copytree(folder / "results" / name.replace("/", "/models/"), folder / "moved" / name)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rescored(trained, data):
+    models = [f"moved/{name}" for name in FOLDERS]
+    experiments = {
+        "new": {"corpus": {"format": "ravdess", "path": "actors"}, "models": [models[0], models[4]]},
+        "own": {"corpus": "emodb", "models": [models[0], models[3]]},
+        "trimmed": {"corpus": "emodb", "models": models[1:3], "screening": {"trim_db": 20}},
+    }
+    config = {"run": list(experiments), "data": str(data), "results": "rescored", "experiments": experiments}
+    return snakemake(trained, config), trained / "rescored"
+
+
+def predict(*arguments):
+    return subprocess.run([sys.executable, "-m", "serflow.cli", "predict", *arguments], capture_output=True, text=True)
+
+
+def test_the_light_head_learns_in_one_job_and_its_final_model_has_seen_everything(trained):
+    results = trained / "results"
+    predictions = pd.read_parquet(results / "light" / "predictions.parquet")
+    assert (predictions.labels.str[0] == predictions.predicted.str[0]).mean() > 0.6
+    assert len(tracked_runs(results, experiment="light")[1]) == 10
+    assert len(list(results.glob("logs/train/whisper-tiny-*loso*"))) == 0
+    for experiment in ("light", "tuned"):
+        (final,) = tracked_runs(results, "final", experiment)[1]
+        assert final.data.metrics["train_examples"] == len(predictions) == 120
+    (scores,) = json.loads((trained / "moved" / FOLDERS[0] / "model.json").read_text())["scores"]
+    assert 0.6 < scores["uar_low"] <= scores["uar"] <= scores["uar_high"]
+
+
+def test_cross_corpus_trains_on_one_and_tests_on_the_other_over_shared_emotions(trained):
+    splits = pd.read_parquet(trained / "results" / "across" / "splits.parquet")
+    assert splits.speaker.str.startswith("ravdess/").equals(splits.role == "test")
+    predictions = pd.read_parquet(trained / "results" / "across" / "predictions.parquet")
+    assert set(predictions.filter(regex="^p_")) == {"p_anger", "p_happiness", "p_neutral", "p_sadness"}
+    utterances = pd.read_parquet(trained / "results" / "across" / "utterances.parquet")
+    assert set(utterances[utterances.dropped == "emotion not shared"].labels.str[0]) == {"calm"}
+
+
+@pytest.mark.parametrize("name", FOLDERS[:4])
+def test_predict_gives_the_answers_that_evaluation_gives(trained, rescored, data, name):
+    tables = [pd.read_parquet(rescored[1] / experiment / "predictions.parquet") for experiment in ("own", "trimmed")]
+    expected = pd.concat(tables).query(f"model == 'moved/{name}'").sort_values("utterance")
+    found = serflow.load(trained / "moved" / name).predict(data / "emodb")
+    assert found.predicted.tolist() == expected.predicted.map(list).tolist()
+    np.testing.assert_allclose(found.filter(regex="^p_"), expected.filter(regex="^p_"), atol=0.01)
+
+
+def test_a_saved_model_is_scored_on_another_corpus_and_its_own_is_marked_as_heard(rescored):
+    printed, results = rescored
+    assert "train_model" not in printed
+    assert "0/3" in (results / "new" / "summary.txt").read_text()
+    assert "10/10" in (results / "own" / "summary.txt").read_text()
+    predictions = pd.read_parquet(results / "new" / "predictions.parquet")
+    assert set(predictions.predicted.explode()) <= {"anger", "happiness", "neutral", "sadness"}
+    np.testing.assert_allclose(predictions.filter(regex="^p_").sum(axis=1), 1)
+    assert all("test/uar" in run.data.metrics for run in tracked_runs(results, experiment="new")[1])
+
+
+def test_arrays_and_quieter_speech_give_the_files_answer(trained, data, speech):
+    model = serflow.load(trained / "moved" / FOLDERS[0])
+    integers = soundfile.read(data / "emodb/wav/01a01Fa.wav", dtype="int16")[0]
+    arrays = [speech / 10, integers, np.stack([speech, speech]), np.stack([speech, speech], axis=1)]
+    table = model.predict([data / "emodb/wav/01a01Fa.wav", *arrays], rate=16_000).filter(regex="^p_")
+    np.testing.assert_allclose(table, table.iloc[[0] * 5], atol=0.02)
+    for bad, rate in [(speech, None), (speech * np.nan, 16_000), (np.zeros((99, 99)), 16_000), ("absent.wav", None)]:
+        with pytest.raises(serflow.SerflowError):
+            model.predict(bad, rate)
+
+
+def test_the_command_gives_clips_silence_and_a_timeline_and_names_bad_files(trained, tmp_path, speech):
+    pause = np.zeros(16_000 * 7, np.float32)
+    write(tmp_path / "a clip.m4a", speech, 44_100, 2)
+    (tmp_path / "bad.wav").write_text("not audio")
+    write(tmp_path / "long.flac", np.concatenate([pause, speech] * 3))
+    write(tmp_path / "silence.wav", pause)
+    done = predict(
+        trained / "moved" / FOLDERS[0], tmp_path, "absent.mp3", "--format=jsonl", "--plot", tmp_path / "t.svg"
+    )
+    assert done.returncode == 1
+    assert done.stderr.splitlines() == [
+        f"serflow: {tmp_path}/bad.wav: unreadable audio",
+        "serflow: absent.mp3: missing file",
+    ]
+    clip, *timeline, silence = map(json.loads, done.stdout.splitlines())
+    assert (clip["start"], len(clip["predicted"])) == (0, 1)
+    period = 7 + len(speech) / 16_000
+    assert [row["start"] for row in timeline] == pytest.approx([7, 7 + period, 7 + 2 * period], abs=0.3)
+    assert (silence["predicted"], silence["p_anger"], silence["end"]) == ([], None, 7)
+    assert "long.flac" in (tmp_path / "t.svg").read_text()
+
+    done = predict(trained / "moved" / FOLDERS[4], tmp_path / "silence.wav", tmp_path / "a clip.m4a", "--format=csv")
+    table = pd.read_csv(io.StringIO(done.stdout))
+    assert (done.returncode, list(table)[:5]) == (0, ["path", "start", "end", "predicted", "p_anger"])
+    assert table.p_anger.isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("model.json", b'"format": 1', b'"format": 2', "Upgrade serflow"),
+        ("model.json", b'"emotions"', b"", "is damaged"),
+        ("model.safetensors", b"serflow.models.capsnet", b"subprocess.abc.capsnet", "does not have"),
+    ],
+)
+def test_a_foreign_or_damaged_folder_is_refused(trained, tmp_path, file, old, new, message):
+    folder = shutil.copytree(trained / "moved" / FOLDERS[1], tmp_path / "model")
+    (folder / file).write_bytes((folder / file).read_bytes().replace(old, new))
+    with pytest.raises(serflow.SerflowError, match=message):
+        serflow.load(folder)
+
+
+def test_mlflow_serves_the_logged_model(trained, data, speech, monkeypatch):
+    import requests
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking_uri(trained / "results"))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    (run,) = tracked_runs(trained / "results", "final", "light")[1]
+    path = data / "emodb/wav/01a01Fa.wav"
+    records = [{"audio": base64.b64encode(path.read_bytes()).decode()}, {"samples": [0.0] * 8000, "rate": 8000}]
+    with served(trained, "models", "serve", "-m", run.data.tags["serflow.model_uri"], "--env-manager=local") as uri:
+        spoken, silent = requests.post(f"{uri}/invocations", json={"dataframe_records": records}).json()["predictions"]
+        refused = requests.post(f"{uri}/invocations", json={"dataframe_records": [{"path": str(path)}]})
+    expected = serflow.load(trained / "moved" / FOLDERS[0]).predict(path).iloc[0]
+    assert (spoken["predicted"], spoken["p_anger"]) == (expected.predicted, pytest.approx(expected.p_anger, abs=0.01))
+    assert (silent["record"], silent["predicted"]) == (1, [])
+    assert (refused.status_code, "base64" in refused.text) == (400, True)
