@@ -3,7 +3,7 @@ CORES ?= all
 RESULTS ?= results
 BIN := .venv/bin
 
-.PHONY: run setup test lint ui bench
+.PHONY: run setup test test-slow lint ui bench
 
 run: setup
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -25,6 +25,9 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: setup
+	$(BIN)/pytest tests/slow/*.py $(ARGS)
 
 ui: setup
 	$(BIN)/serflow ui --results "$(RESULTS)"

@@ -26,7 +26,7 @@ rule all:
 
 
 onstart:
-    session.start()
+    session.start(conda=USES_CONDA)
 
 
 onsuccess:

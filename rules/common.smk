@@ -7,9 +7,12 @@ from snakemake.settings.enums import RerunTrigger
 from snakemake.settings.types import DeploymentMethod
 
 from serflow.errors import SerflowError
-from serflow.workflow.digests import PACKAGE
+from serflow.files import replacing
+from serflow.workflow.digests import digest
 from serflow.workflow.plan import OUTPUTS, VIEWS
 from serflow.workflow.session import Session
+
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 
 @contextmanager
@@ -22,6 +25,13 @@ def brief_errors():
 
 with brief_errors():
     session = Session(config, Path(workflow.basedir) / "scripts")
+    RESULTS = session.results
+    # Snakemake takes braces for wildcards, and has no way to escape them.
+    if {"{", "}"} & set(str(RESULTS)):
+        RESULTS = Path(".snakemake", f"results-{digest(str(RESULTS))}")
+        session.results.mkdir(parents=True, exist_ok=True)
+        with replacing(RESULTS) as link:
+            link.symlink_to(session.results)
 
 
 @cache
@@ -40,9 +50,8 @@ wildcard_constraints:
     key="[^/]+",
 
 
-def in_results(pattern):
-    root = str(session.results).replace("{", "{{").replace("}", "}}")
-    return f"{root}/{pattern}"
+def in_results(path):
+    return f"{RESULTS}/{path}"
 
 
 def output_of(stage):
@@ -54,36 +63,46 @@ def log_of(stage):
 
 
 def outputs(*stages):
-    return lambda wildcards: [
-        str(session.results / session.plan.scheduled(job.output)) for job in planned().jobs(*stages)
-    ]
+    return lambda wildcards: [in_results(session.plan.scheduled(job.output)) for job in planned().jobs(*stages)]
 
 
 def inputs_of(stage):
     def inputs(wildcards):
         job = planned().job(stage, wildcards.key)
-        needed = session.plan.needed(job)
+        needed = [in_results(path) for path in session.plan.needed(job)]
+        description = in_results(job.description.relative_to(job.results))
         if not job.done:
-            return {"job": str(job.description), "needed": list(map(str, needed))}
+            return {"job": description, "needed": needed}
         # A finished job is never repeated because an input is newer, or was deleted to free space.
         asked = workflow.dag_settings
         forced = asked.forceall or asked.forcetargets or asked.forcerun
-        present = [ancient(str(path)) for path in needed if forced or path.exists()]
-        return {"job": ancient(str(job.description)), "needed": present}
+        present = [ancient(path) for path in needed if forced or Path(path).exists()]
+        return {"job": ancient(description), "needed": present}
 
     return inputs
 
 
 def command_of(stage):
     python = [sys.executable]
-    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    if USES_CONDA:
         # The environment holds the dependencies, and the library is the one that planned the job.
-        python = ["env", f"PYTHONPATH={PACKAGE.parent}", "python"]
+        python = ["env", f"PYTHONPATH={session.library}", "python"]
     return lambda wildcards: [*python, str(session.plan.script(stage))]
 
 
 def threads_of(stage):
     return lambda wildcards: planned().job(stage, wildcards.key).threads
+
+
+def gpus_of(stage):
+    cluster, device = session.config.cluster, session.config.device
+    on_gpus = bool(cluster.gpu_partition) or device == "cuda"
+    return lambda wildcards: int(on_gpus and planned().job(stage, wildcards.key).can_use_gpu)
+
+
+def partition_of(stage):
+    cluster, gpus = session.config.cluster, gpus_of(stage)
+    return lambda wildcards: gpus(wildcards) and cluster.gpu_partition or cluster.cpu_partition
 
 
 def more_on_retry(amount):

@@ -1,3 +1,8 @@
+localrules:
+    prepare_noises,
+    mix_clips,
+
+
 rule screen_utterances:
     input:
         unpack(inputs_of("utterances")),
@@ -11,6 +16,8 @@ rule screen_utterances:
     resources:
         mem_mb=more_on_retry(2000),
         runtime=more_on_retry(60),
+        gpu=gpus_of("utterances"),
+        slurm_partition=partition_of("utterances"),
     params:
         command=command_of("utterances"),
     shell:
@@ -58,5 +65,7 @@ use rule screen_utterances as extract_features with:
     resources:
         mem_mb=more_on_retry(2000),
         runtime=more_on_retry(60),
+        gpu=gpus_of("features"),
+        slurm_partition=partition_of("features"),
     params:
         command=command_of("features"),

@@ -14,6 +14,8 @@ use rule screen_utterances as search_settings with:
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(2880),
+        gpu=gpus_of("search"),
+        slurm_partition=partition_of("search"),
     params:
         command=command_of("search"),
 
@@ -29,6 +31,8 @@ use rule screen_utterances as train_model with:
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(720),
+        gpu=gpus_of("train"),
+        slurm_partition=partition_of("train"),
     params:
         command=command_of("train"),
 
@@ -44,6 +48,8 @@ use rule screen_utterances as evaluate_model with:
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(60),
+        gpu=gpus_of("evaluate"),
+        slurm_partition=partition_of("evaluate"),
     params:
         command=command_of("evaluate"),
 
@@ -74,6 +80,8 @@ use rule screen_utterances as run_light_folds with:
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(60),
+        gpu=gpus_of("bundle"),
+        slurm_partition=partition_of("bundle"),
     params:
         command=command_of("bundle"),
 

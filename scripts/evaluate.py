@@ -28,7 +28,7 @@ def main(job: Job) -> None:
 def evaluate(job: Job) -> None:
     args, fold, saved = job.args, read_fold(job.args["fold"]), "saved" in job.args
     folder = Path(job.context["saved"]) if saved else (job.results / args["training"]).parent
-    device = prepare_device(job.context["device"], job.threads)
+    device = prepare_device(**job.context["device"], threads=job.threads)
     decider = Decider.of(read_json(folder / DECISIONS)).with_threshold(args["threshold"])
     predictor = Predictor(
         load_model(folder / WEIGHTS, device, job.context["checkpoints"]),

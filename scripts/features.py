@@ -17,8 +17,14 @@ def main(job: Job) -> None:
     mixing = {key: args[key] for key in ("stretch", "test_share") if key in args}
     noises = job.table(args["noises"]) if mixing else None
     sounds = render(clips, job.table(args["utterances"]), Path(job.context["root"]), noises=noises, **mixing)
+    encoder = {}
+    if "checkpoint" in job.context:
+        from serflow.devices import prepare_device  # The other feature sets start without PyTorch.
+
+        device = prepare_device(**job.context["device"], threads=job.threads)
+        encoder = {"checkpoint": job.context["checkpoint"], "device": device.type}
     build = pkgutil.resolve_name(args["extractor"])
-    extractor: Extractor = build(args["settings"], **args["windows"], **job.context["encoder"])
+    extractor: Extractor = build(args["settings"], **args["windows"], **encoder)
     names = Progress(job.title).counting(clips["clip"], "clips")
     write_features(job.target, extractor.columns, zip(names, extractor.each(sounds), strict=True))
 

@@ -1,7 +1,7 @@
 from serflow.errors import SerflowError
 from serflow.files import write_json
 from serflow.tracking.location import store_identity
-from serflow.tracking.store import TrackingError
+from serflow.tracking.store import TRACKING_ERRORS
 from serflow.tracking.sync import sync
 from serflow.workflow.job import Job, run_job
 
@@ -10,9 +10,10 @@ def main(job: Job) -> None:
     uri = job.context["tracking_uri"]
     try:
         sync(job.results, uri)
-    except TrackingError as error:
+    except TRACKING_ERRORS as error:
         raise SerflowError(
-            f"MLflow could not be updated: {error}\nNo result is lost. Check tracking_uri, and run again."
+            f"MLflow could not be updated: {error}\nNo result is lost. "
+            "Check tracking_uri and the free disk space, and run again."
         ) from None
     write_json(job.target, {"store": store_identity(uri)})
 

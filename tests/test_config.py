@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+
 import pytest
 import yaml
 from snakemake.utils import update_config
@@ -64,3 +68,14 @@ def test_overriding_one_key_of_a_shipped_corpus_or_noise_keeps_the_rest():
             shipped[name].corpus[0].format,
             shipped[name].noise.format,
         )
+
+
+def test_init_writes_a_valid_config_and_overwrites_nothing(tmp_path):
+    init = [sys.executable, "-m", "serflow.cli", "init"]
+    assert subprocess.run(init, cwd=tmp_path).returncode == 0
+    text = (tmp_path / "mine.yaml").read_text()
+    for version in (text, re.sub(r"# (\w+: [{\[])", r"\1", text)):
+        assert check_config(yaml.safe_load(version)).experiments["mine"].models == ["whisper-base"]
+    (tmp_path / "mine.yaml").write_text("edited")
+    assert subprocess.run(init, cwd=tmp_path).returncode == 1
+    assert (tmp_path / "mine.yaml").read_text() == "edited"

@@ -1,9 +1,12 @@
 import json
 import os
 import signal
+import socket
 import subprocess
+from contextlib import suppress
 
 import pandas as pd
+import psutil
 from workflows import command, configured, served, snakemake, tracked_runs, wait_for
 
 from serflow.tracking.location import store_identity, tracking_uri
@@ -58,3 +61,36 @@ def test_a_failed_training_reaches_a_teams_server_with_its_reason(tmp_path, data
     assert [run.info.status for run in runs] == ["FAILED"] * 4
     assert any("raise n_mfcc" in run.data.tags.get("serflow.error", "") for run in runs)
     assert not (tmp_path / "results" / "mlflow.db").exists()
+
+
+def test_kills_at_every_stage_and_an_unreachable_server_lose_nothing(tmp_path, data):
+    light = {"models": "whisper-tiny", "features": {"encoder": {"layers": 1}}, "folds": None, "final_model": True}
+    config, results = configured(tmp_path, data, **light, conditions="clean"), tmp_path / "results"
+    moments = ["store/features/.*.draft", ".mlflow.db.*.draft", "store/evaluations/*/overlap.json"]
+    moments += ["store/models/.*.draft", "mlartifacts/*/models/*"]
+    finished = {}
+    for moment in moments:
+        with subprocess.Popen(command(tmp_path, config), cwd=tmp_path, start_new_session=True) as workflow:
+            wait_for(lambda moment=moment: any(results.glob(moment)) or workflow.poll() is not None, pause=0.005)
+            kill_with_descendants(workflow.pid)
+        finished = {path: path.stat().st_mtime_ns for path in results.glob("store/runs/*/*.safetensors")} | finished
+        snakemake(tmp_path, config, "--unlock")
+    snakemake(tmp_path, config)
+    assert finished == {path: path.stat().st_mtime_ns for path in results.glob("store/runs/*/*.safetensors")}
+    assert states(results) == ["FINISHED"] * 5
+
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        other = config | {"results": "other", "tracking_uri": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        assert "No result is lost" in snakemake(tmp_path, other, succeeds=False)
+    for file in ("predictions.parquet", "models/whisper-tiny/decisions.json"):
+        assert (results / "tiny" / file).read_bytes() == (tmp_path / "other" / "tiny" / file).read_bytes()
+
+
+def kill_with_descendants(pid):
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        parent.suspend()
+        for process in [*parent.children(recursive=True), parent]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

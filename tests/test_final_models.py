@@ -37,7 +37,7 @@ def trained(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("final")
     aihub.generate(folder / "korean")
     for number, path in enumerate(sorted(data.glob("emodb/wav/0[123]*.wav"))):
-        code, actor = RAVDESS_CODES.get(path.stem[5], 2), path.stem[:2]
+        code, actor = RAVDESS_CODES[path.stem[5]] if number % 7 else 2, path.stem[:2]
         name = f"Actor_{actor}/03-01-0{code}-01-0{path.stem[4]}-0{number % 2 + 1}-{actor}.wav"
         write(folder / "actors" / name, np.pad(audio.load(path), 9000), 48_000, 2)
     ravdess = {"format": "ravdess", "path": "actors"}

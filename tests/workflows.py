@@ -53,11 +53,11 @@ def tracked_runs(results, level="training", experiment="tiny"):
     return client, client.search_runs([found.experiment_id], f"tags.`serflow.level` = '{level}'") if found else []
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

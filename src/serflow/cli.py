@@ -3,8 +3,10 @@
 import argparse
 import itertools
 import os
+import shlex
 import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +20,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="serflow", description="Speech emotion recognition pipeline.")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", add_help=False, help="run the workflow here; arguments go to snakemake")
+    init = commands.add_parser("init", help="write a commented configuration to edit")
+    init.add_argument("file", type=Path, nargs="?", default=Path("mine.yaml"), help="(default: mine.yaml)")
     ui = commands.add_parser("ui", help="open the results in MLflow; further arguments go to `mlflow server`")
     ui.add_argument("--results", type=Path, default=Path("results"), help="the results folder (default: results)")
     predict = commands.add_parser("predict", help="name the emotions in recordings, with a saved model")
@@ -29,17 +33,34 @@ def main() -> None:
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
-            _become("snakemake", "--snakefile", str(_snakefile()), *rest)
+            _become("snakemake", "--snakefile", str(_pipeline() / "Snakefile"), *_with_shipped_profiles(rest))
         if arguments.command == "ui":
             _serve(arguments.results.expanduser().absolute(), rest)
-        _predict(parser.parse_args())
+        (_init if arguments.command == "init" else _predict)(parser.parse_args())
     except (SerflowError, OSError) as error:
         sys.exit(f"serflow: {error}")
 
 
-def _snakefile() -> Path:
-    installed = Path(__file__).with_name("pipeline") / "Snakefile"
-    return installed if installed.exists() else Path(__file__).parents[2] / "Snakefile"
+def _pipeline() -> Path:
+    installed = Path(__file__).with_name("pipeline")
+    return installed if installed.exists() else Path(__file__).parents[2]
+
+
+def _with_shipped_profiles(arguments: list[str]) -> Iterator[str]:
+    """`--profile slurm` and `--profile profiles/slurm` mean ours, unless there is such a folder here."""
+    for before, argument in itertools.pairwise(["", *arguments]):
+        option, _, name = argument.partition("=") if argument.startswith("--profile=") else (before, "", argument)
+        shipped = _pipeline() / "profiles" / name.removeprefix("profiles/")
+        ours = option == "--profile" and not Path(name).exists() and shipped.exists()
+        yield argument.removesuffix(name) + str(shipped) if ours else argument
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    path, quoted = arguments.file, shlex.quote(str(arguments.file))
+    if path.exists():
+        raise SerflowError(f"{path} exists already. Name another file: serflow init FILE")
+    path.write_text(Path(__file__).with_name("starter.yaml").read_text().replace("THIS_FILE", quoted), "utf-8")
+    print(f"Wrote {path}. Edit it, then: serflow run --cores 4 --configfile {quoted}")
 
 
 def _predict(arguments: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """Choosing the processor, and setting PyTorch up for it."""
 
 import ctypes
+import functools
 import os
 import platform
 
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 
 from serflow.errors import SerflowError
+from serflow.gpu_slots import claim_slot
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -23,14 +25,24 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def prepare_device(name: str, threads: int) -> torch.device:
-    """As `choose_device`, with this process made repeatable."""
+def prepare_device(name: str, threads: int, jobs_per_gpu: int = 1) -> torch.device:
+    """As `choose_device`, for a job: it waits for room on a GPU, and its process is made repeatable."""
     # Sums depend on the number of threads, so it is a setting and not the scheduler's choice.
     torch.set_num_threads(threads)
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
-    return choose_device(name)
+    device = choose_device(name)
+    if device.type == "cuda":
+        torch.cuda.set_device(_own_card(jobs_per_gpu)[0])
+    return device
+
+
+@functools.cache
+def _own_card(jobs_per_gpu: int) -> tuple[int, object]:
+    """Held until the process ends."""
+    cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
+    return claim_slot(cards, jobs_per_gpu)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

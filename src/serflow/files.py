@@ -2,13 +2,17 @@
 
 import json
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
@@ -27,12 +31,20 @@ def replacing(path: Path) -> Iterator[Path]:
 def replacing_folder(path: Path) -> Iterator[Path]:
     """The same for a folder. A crash may leave none, but never a part of one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.", suffix=".draft") as scratch:
         (draft := Path(scratch, "new")).mkdir()
         yield draft
         if path.exists():
             path.rename(Path(scratch, "old"))
         draft.rename(path)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those that killed jobs left. A recent one may belong to another run."""
+    for draft in [*folder.glob("*/.*.draft"), *folder.glob("*/*/.*.draft")]:
+        with suppress(OSError):
+            if time.time() - draft.lstat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -15,17 +15,19 @@ def label_by_votes(
     *,
     ignored: Sequence[str] = (),
     excluded: Sequence[Sequence[str]] = (),
+    panel: pd.Series | None = None,
 ) -> pd.DataFrame:
     """From a count per emotion to `labels`, `dropped`, and the soft labels `share_<emotion>`.
 
     `ignored` emotions never become labels, though their votes count towards the panel's size, and rows with an
     `excluded` combination are dropped. Both are the corpus's own rules, which `settings` may replace.
+    `panel` counts the raters, if one may have named several emotions.
     """
     ignored = ignored if settings.ignored is None else settings.ignored
     excluded = excluded if settings.excluded is None else settings.excluded
     if unknown := sorted({*ignored, *(emotion for pair in excluded for emotion in pair)} - set(votes)):
         raise SerflowError(f"corpus.ignored or excluded names {unknown[0]!r}; the votes are for {', '.join(votes)}.")
-    shares = votes.div(votes.sum(axis=1).clip(lower=1), axis=0).sort_index(axis=1)
+    shares = votes.div(votes.sum(axis=1).clip(lower=1) if panel is None else panel, axis=0).sort_index(axis=1)
     counted = shares.drop(columns=list(ignored))
     emotions = np.array(counted.columns)
     labels = [emotions[agreed].tolist() for agreed in counted.to_numpy() >= settings.agreement - 1e-9]

@@ -19,6 +19,8 @@ CORPORA = {
         "serflow.corpora.ravdess:read",
         how_to_get="Put Audio_Speech_Actors_01-24.zip from zenodo.org/records/1188976 in a folder ravdess there.",
     ),
+    "table": Source("serflow.corpora.table.reader:read", scan="serflow.corpora.table.reader:scan"),
+    "folders": Source("serflow.corpora.folders:read"),
     "synthetic-aihub": Source("serflow.corpora.aihub:read", generate="serflow.synthetic.aihub:generate"),
     "synthetic-emodb": Source("serflow.corpora.emodb:read_layout", generate="serflow.synthetic.emodb:generate"),
 }

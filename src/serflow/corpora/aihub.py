@@ -9,7 +9,8 @@ from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
 from serflow.sources.manifest import Manifest, by_stem
-from serflow.sources.tables import TABLE_SUFFIXES, read_table
+from serflow.sources.table_formats import TEXT_SUFFIXES
+from serflow.sources.tables import read_table
 from serflow.votes import label_by_votes
 
 ID, TEXT, AGE, SEX = "wavid", "발화문", "나이", "성별"
@@ -28,7 +29,7 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     tables = {
         file.name: read_table(manifest.root / file.name, [ID], settings.encoding)
         for file in manifest.files
-        if file.suffix in TABLE_SUFFIXES
+        if file.suffix in TEXT_SUFFIXES
     }
     releases = [_release(name, table) for name, table in tables.items() if table is not None]
     if not releases:

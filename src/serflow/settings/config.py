@@ -91,12 +91,19 @@ class Experiment(Settings):
         return self
 
 
+class ClusterSettings(Settings):
+    cpu_partition: str | None = None
+    gpu_partition: str | None = None
+
+
 class Config(Settings):
     run: Some[str]
     data: Annotated[str, Field(min_length=1)] = "data"
     results: Annotated[str, Field(min_length=1)] = "results"
     tracking_uri: str | None = None
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    jobs_per_gpu: PositiveInt = 1
+    cluster: ClusterSettings = ClusterSettings()
     experiments: dict[Annotated[str, AfterValidator(_folder_name)], Experiment]
 
     @model_validator(mode="after")

@@ -1,11 +1,14 @@
 """Settings of the steps from raw files to divided clips."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from serflow.settings.base import OneOrMore, Settings, Share, Some
+
+Emotion = Annotated[str, AfterValidator(str.lower)]
 
 
 def _known_encoding(name: str) -> str:
@@ -13,6 +16,28 @@ def _known_encoding(name: str) -> str:
         return codecs.lookup(name).name.removesuffix("-sig")
     except LookupError:
         raise ValueError(f"unknown encoding {name!r}") from None
+
+
+def _one_group(pattern: str) -> str:
+    try:
+        if re.compile(pattern).groups == 1:
+            return pattern
+    except re.error:
+        pass
+    raise ValueError("must be a regular expression with one group, the speaker, in parentheses")
+
+
+class ColumnSettings(Settings):
+    """The headers of a user's table, where they are not these."""
+
+    path: str | None = None
+    speaker: str | None = None
+    emotion: str | None = None
+    rater: str | None = None
+    raters: OneOrMore[str] | None = None
+    start: str | None = None
+    end: str | None = None
+    split: str | None = None
 
 
 class CorpusSettings(Settings):
@@ -23,8 +48,20 @@ class CorpusSettings(Settings):
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     labels: Literal["votes", "acted"] | None = None
     agreement: Annotated[float, Field(gt=0, le=1)] = 0.4
-    ignored: Some[str] | None = None
-    excluded: list[list[str]] | None = None
+    ignored: Some[Emotion] | None = None
+    excluded: list[list[Emotion]] | None = None
+    columns: ColumnSettings = ColumnSettings()
+    sheet: str | None = None
+    speaker_pattern: Annotated[str, AfterValidator(_one_group)] | None = None
+
+    @model_validator(mode="after")
+    def _fits_the_format(self) -> Self:
+        if self.format in ("table", "folders") and not self.path:
+            raise ValueError(f"the format {self.format} needs a path")
+        for key, needed in {"columns": "table", "sheet": "table", "speaker_pattern": "folders"}.items():
+            if self.format != needed and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} is for the format {needed}")
+        return self
 
 
 class ScreeningSettings(Settings):

@@ -12,4 +12,6 @@ class Source:
     """A `Download`, fetched when the source is absent."""
     generate: str | None = None
     """A function that writes the source into a folder. Results from such data are marked synthetic."""
+    scan: str | None = None
+    """For a source that is not a folder: a function from its path and settings to its `Manifest`."""
     how_to_get: str = ""

@@ -19,6 +19,7 @@ from serflow.errors import SerflowError
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_TAR_BYTES = 2**30
 MAX_MEMBER_BYTES = 2**30
+MAX_ZIP_BYTES = 500 * 2**30
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError)
 
 _reading = threading.Lock()
@@ -66,6 +67,8 @@ def open_file(path: Path) -> BinaryIO:
 def _members(archive: Path, modified: int) -> dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
     if archive.suffix.lower() == ".zip":
         opened = zipfile.ZipFile(archive)
+        if sum(entry.file_size for entry in opened.infolist()) > MAX_ZIP_BYTES:
+            raise SerflowError(f"{archive} unpacks to more than {MAX_ZIP_BYTES >> 30} GiB, the limit for zip.")
         return {_relative(entry.filename): (opened, entry) for entry in opened.infolist() if not entry.is_dir()}
     # A compressed tar has no index, so its files are held in memory.
     members: dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}

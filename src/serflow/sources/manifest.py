@@ -58,6 +58,18 @@ def scan(source: Path, *, archives: bool = True) -> Manifest:
     raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
 
 
+def describe(root: Path, name: str) -> RawFile:
+    """One file, which may be missing or inside an archive."""
+    try:
+        status = os.stat(os.path.join(root, name))  # noqa: PTH116, PTH118 - much quicker, for a million files
+    except NotADirectoryError:
+        archive = next(parent for parent in (root / name).parents if parent.is_file())
+        return describe(root, str(archive))._replace(name=name, packed=True)
+    except (OSError, ValueError):
+        return RawFile(name, -1, 0, packed=False)
+    return RawFile(name, status.st_size, status.st_mtime_ns, packed=False)
+
+
 def by_stem(
     files: Iterable[RawFile], suffixes: tuple[str, ...] = AUDIO_SUFFIXES, rename: Callable[[str], str] = str
 ) -> dict[str, RawFile]:

@@ -73,7 +73,8 @@ def count_folds(division: Division, unit: str, groups: int, settings: SplittingS
     if groups < needed:
         raise SerflowError(
             f"{division.name} with unit {unit} needs at least {needed} of them, and the corpus has {groups}. "
-            "Lower splitting.n_folds, or choose another division or unit."
+            + ("Lower splitting.n_folds, or choose" if groups >= 3 else "Add more, or choose")
+            + " another division or unit."
         )
     return {"single": 1, "leave-one-out": groups}.get(scheme, settings.n_folds)
 

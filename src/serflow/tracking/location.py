@@ -15,9 +15,11 @@ ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_HTTP_REQUEST_MAX_RETR
 
 
 def tracking_uri(results: Path, configured: str | None = None) -> str:
-    if configured:
-        return configured
-    database = str(results / "mlflow.db")
+    return configured or sqlite_uri(results / "mlflow.db")
+
+
+def sqlite_uri(path: Path) -> str:
+    database = str(path)
     uri = URL.create("sqlite", database=database).render_as_string()
     if make_url(uri).database != database:
         raise SerflowError(f"MLflow cannot open {database}. Choose a results folder without '?' in its path.")

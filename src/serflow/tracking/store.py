@@ -7,17 +7,29 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from serflow.tracking.location import ENVIRONMENT, SQLITE
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
+
+from serflow.files import replacing
+from serflow.tracking.location import ENVIRONMENT, SQLITE, sqlite_uri
 
 os.environ.update({name: value for name, value in ENVIRONMENT.items() if name not in os.environ})
 
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, LoggedModelStatus, Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-TrackingError = MlflowException
+TRACKING_ERRORS = (MlflowException, SQLAlchemyError)
 KEY, REVISION = "serflow.key", "serflow.revision"
 MAX_PARAM_LENGTH = 6000
+
+
+def create_store(uri: str, artifacts: Path) -> None:
+    """Create a SQLite store whole, if there is none. MLflow cannot open one whose creation was interrupted."""
+    if uri.startswith(SQLITE) and not (database := Path(str(make_url(uri).database))).exists():
+        with replacing(database) as draft:
+            SqlAlchemyStore(sqlite_uri(draft), artifacts.as_uri()).engine.dispose()
 
 
 class TrackedExperiment:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from serflow.tracking.ledger import Entry, read_ledgers
 from serflow.tracking.scores import as_metrics, figures_of, plot_confusions
 from serflow.tracking.snapshots import Snapshot, begun
-from serflow.tracking.store import TrackedExperiment
+from serflow.tracking.store import TrackedExperiment, create_store
 from serflow.workflow.digests import code_digest, digest
 from serflow.workflow.status import FAILED, FINISHED, RUNNING
 
@@ -29,6 +29,7 @@ def sync(results: Path, uri: str) -> None:
     with FileLock(results / "store" / "mlflow.lock"):
         for name, ledger in read_ledgers(results):
             if snapshots := begun(results, ledger):
+                create_store(uri, results / "mlartifacts")
                 experiment = TrackedExperiment(uri, name, results / "mlartifacts" / name)
                 if not experiment.deleted:
                     _sync_experiment(experiment, snapshots)

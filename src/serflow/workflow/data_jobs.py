@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 from serflow.clips import Stretch
 from serflow.conditions import CLEAN, snr_of
@@ -60,7 +61,13 @@ class DataJobs:
         return self.corpus.size * min(kinds, self._experiment.noise.per_utterance or kinds)
 
     def features(
-        self, name: str, feature: Feature, level: str, stretch: Stretch, encoder: Checkpoint | None, device: str
+        self,
+        name: str,
+        feature: Feature,
+        level: str,
+        stretch: Stretch,
+        encoder: Checkpoint | None,
+        device: dict[str, Any],
     ) -> list[Job]:
         """A job for each shard of one level's table."""
         kind, clips = FEATURE_SETS[feature.kind], self.clips(level)
@@ -91,7 +98,7 @@ class DataJobs:
                 {**args, "shard": shard, "shards": shards},
                 after=after,
                 code=[kind.extractor, *([encoder.family] if encoder else [])],
-                context={"root": str(self.corpus.root), "encoder": located},
+                context={"root": str(self.corpus.root), **located},
             )
             for shard in range(shards)
         ]

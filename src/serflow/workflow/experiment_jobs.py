@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from serflow.batching import batches_of
 from serflow.errors import SerflowError
@@ -19,7 +20,7 @@ CLIPS_PER_BUNDLE = 10_000
 """Folds of a light model share a job until they have trained on so many clips in all."""
 
 
-def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: str) -> list[Run]:
+def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: dict[str, Any]) -> list[Run]:
     name, count = Counter(map(file_name, experiment.models)).most_common(1)[0]
     if count > 1:
         raise SerflowError(f"Two models would be stored as {name}. Rename one of their folders.")

@@ -54,7 +54,7 @@ class TrainingSide:
         tables = {level: job.table(path) for level, path in args["side"]["clips"].items()}
         divider = Divider(job.table(args["utterances"]), tables, self._fold)
         self._clips = {side: divider.select(list(tables), *roles) for side, roles in SIDES.items()}
-        self._device = prepare_device("cpu" if "solver" in args else job.context["device"], job.threads)
+        self._device = prepare_device(**job.context["device"], threads=job.threads)
         self._examples = functools.cache(self._read)
 
     def fit(self, folder: Path, choice: Mapping[str, Any]) -> Fitted:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from serflow.errors import SerflowError
 from serflow.settings.config import Experiment
+from serflow.sources.tables import column_key
 from serflow.splits.divisions import DIVISIONS
 from serflow.splits.folds import Fold, count_folds
 from serflow.workflow.sources import LabelledCorpus
@@ -13,8 +14,12 @@ from serflow.workflow.sources import LabelledCorpus
 def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool) -> Iterator[Fold]:
     speakers, sizes = corpus.speakers, {**corpus.units, "clip": corpus.size}
     units = experiment.unit or [next(unit for unit in ("speaker", "recording", "utterance") if unit in sizes)]
+    by_key = {column_key(unit): unit for unit in sizes}
+    units = [by_key.get(key) or by_key.get(f"table{key}", unit) for unit in units for key in [column_key(unit)]]
     if unknown := [unit for unit in units if unit not in sizes]:
-        raise SerflowError(f"This corpus does not give the unit {unknown[0]!r}. Choose from {', '.join(sizes)}.")
+        raise SerflowError(
+            f"This corpus does not give the unit {unknown[0]!r} for every utterance. Choose from {', '.join(sizes)}."
+        )
     if fixed := experiment.splitting.test_speakers:
         if units != ["speaker"]:
             raise SerflowError("splitting.test_speakers needs unit: speaker.")

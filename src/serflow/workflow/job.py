@@ -1,6 +1,8 @@
 """A job as its script sees it. Its description is a JSON file in `<results>/store/jobs/<stage>/`."""
 
+import resource
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -40,7 +42,7 @@ class Job:
 
     @classmethod
     def load(cls, path: Path) -> "Job":
-        return cls(results=path.parents[3], **read_json(path))
+        return cls(results=path.parents[3].resolve(), **read_json(path))
 
     @property
     def description(self) -> Path:
@@ -66,6 +68,10 @@ class Job:
         record = self.record and self.results / self.record
         return not record or (record.exists() and record.read_text() == self.digest)
 
+    @property
+    def can_use_gpu(self) -> bool:
+        return "device" in self.context and self.context["device"]["name"] != "cpu" and self.stage != "final_model"
+
     def table(self, path: str) -> pd.DataFrame:
         return pd.read_parquet(self.results / path)
 
@@ -87,6 +93,8 @@ def run_job(work: Callable[[Job], None]) -> None:
         sys.exit(str(error))
     if job.record:
         write_text(job.results / job.record, job.digest)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    print(f"Done in {time.process_time():.0f} s of CPU time and {peak} MiB.", file=sys.stderr)
 
 
 def _check_code(job: Job) -> None:

@@ -97,7 +97,9 @@ class Plan:
             needed = {path for job in pending for path in job.inputs} - outputs
             descriptions = [str(job.description.relative_to(self.results)) for job in pending]
             after = [job for job in self._jobs.values() if job.output in needed]
-            bundle = self.add("bundle", name, {"jobs": descriptions}, after=after)
+            bundle = self.add(
+                "bundle", name, {"jobs": descriptions}, after=after, context={"device": pending[0].context["device"]}
+            )
             bundle.target.unlink(missing_ok=True)
             self._bundle_of |= dict.fromkeys(outputs, bundle.output)
 
@@ -109,9 +111,9 @@ class Plan:
         """The file to ask the scheduler for, to get this output."""
         return self._bundle_of.get(output, output)
 
-    def needed(self, job: Job) -> list[Path]:
+    def needed(self, job: Job) -> list[str]:
         held = [self._held_until[job.output]] if job.output in self._held_until and not job.done else []
-        return [self.results / path for path in dict.fromkeys(map(self.scheduled, [*job.inputs, *held]))]
+        return list(dict.fromkeys(map(self.scheduled, [*job.inputs, *held])))
 
     def code_of(self, stage: str, *code: str) -> str:
         return code_digest(self.script(stage), *code)

@@ -36,10 +36,18 @@ class Run(NamedTuple):
 
 
 class RunJobs:
-    def __init__(self, plan: Plan, data: DataJobs, experiment: Experiment, model: PlannedModel, device: str) -> None:
+    def __init__(
+        self, plan: Plan, data: DataJobs, experiment: Experiment, model: PlannedModel, device: dict[str, Any]
+    ) -> None:
         self._plan, self._data, self._experiment, self._model = plan, data, experiment, model
         checkpoints = {name: str(checkpoint.folder) for name, checkpoint in model.checkpoints.items()}
-        self._context: dict[str, Any] = {"device": device, "version": code_version(), "checkpoints": checkpoints}
+        self._device = device
+        # The light head gains less from a GPU than it would lose waiting for one.
+        self._context: dict[str, Any] = {
+            "device": {"name": "cpu"} if "solver" in model.fitting else device,
+            "version": code_version(),
+            "checkpoints": checkpoints,
+        }
         self._saved = model.saved and digest(scan(model.saved).files)
 
     def tested(self, condition: str, fold: Fold) -> Run:
@@ -140,7 +148,7 @@ class RunJobs:
 
     @functools.cached_property
     def _features(self) -> Callable[[str, str, Stretch], list[Job]]:
-        model, device = self._model, self._context["device"]
+        model, device = self._model, self._device
         return functools.cache(
             lambda name, level, stretch: self._data.features(
                 name, model.features[name], level, stretch, model.checkpoints.get(name), device

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from serflow.errors import SerflowError
+from serflow.files import remove_abandoned_drafts, replacing
 from serflow.settings.config import check_config
 from serflow.tracking.ledger import Entry, describe_runs, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.digests import digest
+from serflow.workflow.digests import PACKAGE, digest
 from serflow.workflow.experiment_jobs import plan_runs
 from serflow.workflow.job import FAILURES
 from serflow.workflow.plan import Plan
@@ -27,6 +28,8 @@ class Session:
         self.config = check_config(config)
         self.results = Path(self.config.results).expanduser().absolute()
         self.plan = Plan(self.results, scripts)
+        self.library = self.results / "store" / "library"
+        """Holds serflow alone. Its own parent may be a site-packages folder, which would hide a conda environment's."""
         self._uri = tracking_uri(self.results, self.config.tracking_uri)
         self._ledgers: dict[str, dict[str, Entry]] = {}
         self._watcher: subprocess.Popen[bytes] | None = None
@@ -48,7 +51,9 @@ class Session:
 
     def _plan_results(self, name: str, data: DataJobs) -> None:
         experiment = self.config.experiments[name]
-        runs = plan_runs(self.plan, data, experiment, self.config.device)
+        runs = plan_runs(
+            self.plan, data, experiment, {"name": self.config.device, "jobs_per_gpu": self.config.jobs_per_gpu}
+        )
         report = plan_result_views(self.plan, name, experiment, data, runs)
         self._ledgers[name] = describe_runs(
             experiment, runs, multilabel=data.corpus.multilabel, synthetic=report.args["synthetic"]
@@ -62,7 +67,11 @@ class Session:
         )
         discard_outdated_receipt(receipt.target, self._uri)
 
-    def start(self) -> None:
+    def start(self, *, conda: bool) -> None:
+        if conda:
+            with replacing(self.library / PACKAGE.name) as link:
+                link.symlink_to(PACKAGE)
+        remove_abandoned_drafts(self.results / "store")
         shutil.rmtree(self.results / FAILURES, ignore_errors=True)
         self.plan.remove_outdated_models()
         self.plan.remove_outdated_views()

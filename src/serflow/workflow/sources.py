@@ -85,7 +85,10 @@ class Sources:
 
     def _read(self, settings: CorpusSettings) -> LabelledCorpus:
         source = CORPORA[settings.format]
-        manifest = self._manifest(settings.format, source, settings.path)
+        if source.scan and settings.path:
+            manifest = pkgutil.resolve_name(source.scan)(Path(settings.path).expanduser().absolute(), settings)
+        else:
+            manifest = self._manifest(settings.format, source, settings.path)
         key = digest(manifest.files, settings.model_dump(exclude={"path"}), code_digest(source.read, __name__))
 
         def read() -> tuple[Corpus, object]:

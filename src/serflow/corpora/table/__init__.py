@@ -1,0 +1,1 @@
+"""A user's own corpus: recordings, and a table that names and labels them."""
