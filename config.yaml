@@ -56,6 +56,16 @@ experiments:
     splitting: {unseen_noises: [babble, f16, hfchannel, machinegun, white]}
     final_model: false
 
+  # Does noise reduction help? The report ranks each model with and without it.
+  emodb-denoise:
+    corpus: {format: emodb}
+    models: [whisper-base]
+    denoise: [false, true]
+    noise: {format: noisex92, per_utterance: 1}
+    conditions: [clean, clean+multi]
+    test_conditions: [multi, clean]
+    divisions: [edcv]
+
   # Listeners' votes. For the acted labels, set corpus.labels to acted.
   cremad-best:
     corpus: {format: cremad}

@@ -5,12 +5,14 @@ dependencies:
   - pip
   - pip:
       - av==18.1.1
+      - captum==0.9.0
       - charset-normalizer==3.5.3
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - mlflow==3.19.0
+      - noisereduce==3.0.3
       - numpy==2.4.6
       - openpyxl==3.1.5
       - optuna==5.1.0

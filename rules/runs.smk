@@ -99,3 +99,20 @@ use rule screen_utterances as save_final_model with:
         runtime=more_on_retry(20),
     params:
         command=command_of("final_model"),
+
+
+use rule screen_utterances as explain_model with:
+    input:
+        unpack(inputs_of("explain")),
+    output:
+        output_of("explain"),
+    log:
+        log_of("explain"),
+    threads: 1
+    resources:
+        mem_mb=more_on_retry(4000),
+        runtime=more_on_retry(60),
+        gpu=0,
+        slurm_partition=partition_of("explain"),
+    params:
+        command=command_of("explain"),

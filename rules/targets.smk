@@ -46,6 +46,12 @@ rule evaluate:
         outputs("predictions_view"),
 
 
+rule explain:
+    """The explanations of the experiments that ask for them."""
+    input:
+        outputs("explain"),
+
+
 rule metrics:
     """metrics.csv."""
     input:

@@ -87,7 +87,13 @@ use rule screen_utterances as write_report with:
     input:
         unpack(inputs_of("report_view")),
     output:
-        output_of("report_view"),
+        report(output_of("report_view"), category="{key}", labels={"item": "the whole report"}),
+        report(
+            directory(in_results("{key}/figures")),
+            patterns=["{name}.svg"],
+            category="{key}",
+            labels={"item": "{name}"},
+        ),
     log:
         log_of("report_view"),
     threads: 1

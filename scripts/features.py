@@ -1,10 +1,9 @@
-import pkgutil
 from pathlib import Path
 
 import numpy as np
 
 from serflow.clips import render
-from serflow.features.extractor import Extractor
+from serflow.features.extractor import build_extractor
 from serflow.features.tables import write_features
 from serflow.progress import Progress
 from serflow.workflow.job import Job, run_job
@@ -23,8 +22,7 @@ def main(job: Job) -> None:
 
         device = prepare_device(**job.context["device"], threads=job.threads)
         encoder = {"checkpoint": job.context["checkpoint"], "device": device.type}
-    build = pkgutil.resolve_name(args["extractor"])
-    extractor: Extractor = build(args["settings"], **args["windows"], **encoder)
+    extractor = build_extractor(args["extractor"], args["settings"], args["denoising"], **args["windows"], **encoder)
     names = Progress(job.title).counting(clips["clip"], "clips")
     write_features(job.target, extractor.columns, zip(names, extractor.each(sounds), strict=True))
 

@@ -51,3 +51,11 @@ def test_an_utterance_past_the_limit_is_refused_but_a_part_of_its_file_is_not(tm
     with pytest.raises(BrokenAudioError, match="longer than the limit of 600 s"):
         audio.load(path)
     assert len(audio.load(path, 600)) == 16_000
+
+
+def test_the_content_decides_the_format(tmp_path):
+    misnamed = write(tmp_path / "a.m4a", SWEEP).rename(tmp_path / "a.wav")
+    tagged = write(tmp_path / "b.opus", SWEEP)
+    tagged.write_bytes(tagged.read_bytes() + b"TAG".ljust(128, b"\0"))
+    for path in (misnamed, tagged):
+        assert len(audio.load(path)) == pytest.approx(len(SWEEP), abs=1024)

@@ -60,7 +60,7 @@ def rescored(trained, data):
     experiments = {
         "new": {"corpus": {"format": "ravdess", "path": "actors"}, "models": [models[0], models[4]]},
         "own": {"corpus": "emodb", "models": [models[0], models[3]]},
-        "trimmed": {"corpus": "emodb", "models": models[1:3], "screening": {"trim_db": 20}},
+        "trimmed": {"corpus": "emodb", "models": models[1:3]},
     }
     config = {"run": list(experiments), "data": str(data), "results": "rescored", "experiments": experiments}
     return snakemake(trained, config), trained / "rescored"
@@ -118,6 +118,8 @@ def test_arrays_and_quieter_speech_give_the_files_answer(trained, data, speech):
     arrays = [speech / 10, integers, np.stack([speech, speech]), np.stack([speech, speech], axis=1)]
     table = model.predict([data / "emodb/wav/01a01Fa.wav", *arrays], rate=16_000).filter(regex="^p_")
     np.testing.assert_allclose(table, table.iloc[[0] * 5], atol=0.02)
+    garbled = shutil.copy(data / "emodb/wav/01a01Fa.wav", trained / os.fsdecode(b"\xb0\xa8.wav"))
+    assert model.predict(np.array([garbled])).path.item().endswith(r"\xb0\xa8.wav")
     for bad, rate in [(speech, None), (speech * np.nan, 16_000), (np.zeros((99, 99)), 16_000), ("absent.wav", None)]:
         with pytest.raises(serflow.SerflowError):
             model.predict(bad, rate)
@@ -180,3 +182,14 @@ def test_mlflow_serves_the_logged_model(trained, data, speech, monkeypatch):
     assert (spoken["predicted"], spoken["p_anger"]) == (expected.predicted, pytest.approx(expected.p_anger, abs=0.01))
     assert (silent["record"], silent["predicted"]) == (1, [])
     assert (refused.status_code, "base64" in refused.text) == (400, True)
+
+
+def test_a_model_is_replaced_without_the_users_files_and_never_while_it_is_being_scored(trained):
+    config = json.loads((trained / "mine.json").read_text()) | {"run": "votes", "results": "results"}
+    folder = trained / "results/votes/models/whisper-tiny"
+    (folder / "notes.txt").touch()
+    config["experiments"] = {"votes": {"corpus": "emodb", "models": str(folder)}}
+    assert "both score and replace" in snakemake(trained, config, succeeds=False)
+    config["experiments"] = {"votes": {"corpus": "emodb"}}
+    snakemake(trained, config, "clips")
+    assert [path.name for path in folder.iterdir()] == ["notes.txt"]

@@ -7,7 +7,6 @@ from sklearn import metrics as reference
 
 from serflow.metrics.csv import read_metrics, write_csv
 from serflow.metrics.tidy import EVALUATION, tabulate
-from serflow.report.page import render_page
 from serflow.report.summary import main_table
 
 EMOTIONS = ["=anger", "<b>fear", "neutral"]
@@ -99,6 +98,3 @@ def test_unknown_overlap_stays_unknown_and_text_stays_text(tmp_path):
     assert set(sentences.note) == {"unknown"}
     table = main_table(metrics, multilabel=False)
     assert table.loc[0, ["seen speakers", "seen utterances", "seen sentences"]].tolist() == ["0/6", "3/27", "unknown"]
-    page = render_page("x", table, [], [], metrics)
-    assert "&lt;b&gt;fear" in page
-    assert "<b>" not in page

@@ -1,5 +1,6 @@
 import shutil
 import unicodedata
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,8 @@ def test_the_layouts_of_ratings_agree(read, content):
         (CLEAN + ",03,fear\n", "line 5: path is ''"),
         (CLEAN + "c,03,fear,joy\n", "line 5: more cells"),
         (CLEAN.replace("03,기쁨", '03,"기쁨'), "line 2: .* quote left open"),
+        ("path,from,emotion\na,0,joy\na,2,fear\n", "differ in from. Say in corpus.columns"),
+        ("path,emotion,start,end\na,joy,1,2\nb,joy,,2\n", "line 3: start is '', but the row has an end"),
         ("path,emotion,rater1\na,joy,joy\n", "Set corpus.labels"),
         ("path,emotion,split\na,joy,eval\n", "line 2: split is 'eval'"),
         ("path,emotion,start,end\na,joy,soon,2\n", "line 2: start is 'soon'"),
@@ -115,6 +118,12 @@ def test_the_layouts_of_ratings_agree(read, content):
 def test_an_ambiguous_table_is_refused_with_the_cause(read, content, message):
     with pytest.raises(SerflowError, match=message):
         read(content)
+
+
+def test_western_text_stray_marks_and_awkward_column_names(read):
+    table = read("path;emotion;self;group\na;Ärger;x;1\nb;colère.;y;2\nc;dégoût;z;3\n".encode("cp1252")).table
+    assert table.labels.str[0].tolist() == ["ärger", "colère", "dégoût"]
+    assert {"self", "table_group"} <= set(table)
 
 
 def test_a_table_past_the_limit_is_refused_by_what_it_unpacks_to(read, tmp_path, monkeypatch):
@@ -149,6 +158,14 @@ def test_folders_name_the_emotion_and_the_split(tmp_path):
         ["train/Joy/p1_1", "p1", "train", ["joy"]],
         ["train/sad/p1_1", "p1", "train", ["sad"]],
     ]
+
+
+def test_an_archive_left_beside_the_folders_is_no_emotion(tmp_path):
+    with zipfile.ZipFile(tmp_path / "corpus.zip", "w") as archive:
+        archive.writestr("joy/1.wav", "")
+    table = in_folders(tmp_path, ["joy/1.wav", "sad/2.wav"])
+    assert table.labels.tolist() == [["joy"], ["sad"], []]
+    assert table.dropped[2] == "in an archive beside unpacked audio"
 
 
 def test_speakers_folders_are_not_taken_for_emotions(tmp_path):

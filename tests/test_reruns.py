@@ -15,7 +15,7 @@ from serflow.errors import SerflowError
 from serflow.workflow.plan import STORED
 from serflow.workflow.session import Session
 
-STAGES = set(STORED) - {"search", "bundle", "final_model"}
+STAGES = set(STORED) - {"search", "bundle", "final_model", "explain"}
 FROM_FEATURES = {"features", "train", "evaluate"}
 
 

@@ -13,9 +13,9 @@ def hiss(seconds, level_db):
 
 def test_empty_rooms_are_silent_and_faint_or_drowned_speech_is_not(speech):
     hum = 0.003 * np.sin(np.arange(48_000, dtype=np.float32) * 2 * np.pi * 50 / 16_000) + hiss(3, -70)
-    assert all(map(is_silent, [0 * speech, 0 * speech + 0.3, hiss(3, -95), hiss(3, -50), hiss(0.2, -50), hum]))
+    assert all(map(is_silent, [0 * speech, 0 * speech + 0.3, hiss(3, -95), hiss(15, -45), hiss(0.2, -50), hum]))
     drowned = mix(speech, hiss(9, 0)[: len(speech)], -10)
-    assert not any(map(is_silent, [speech, speech / 100, drowned, drowned / 10]))
+    assert not any(map(is_silent, [speech, speech / 100, drowned, drowned * 0.005 / drowned.std()]))
 
 
 @settings(max_examples=10)
@@ -37,3 +37,9 @@ def test_speech_in_loud_noise_is_covered_without_gap_or_overlap(speech):
     found = list(segments([sound]))
     assert np.array_equal(np.concatenate([samples for _, samples in found]), sound)
     assert all(1 < len(samples) / 16_000 <= 10 for _, samples in found)
+
+
+def test_one_clear_phrase_does_not_hide_the_drowned_speech_around_it(speech):
+    sound = mix(np.resize(speech, 16_000 * 29), hiss(29, 0), -10)
+    sound[: len(speech)] += 30 * speech
+    assert sum(len(samples) for _, samples in segments([sound])) > 26 * 16_000

@@ -62,7 +62,7 @@ def _opened(path: Path, start: float) -> Iterator[Decoded]:
     try:
         with open_file(path) as file:
             _refuse_placeholder(file)
-            with decoders.for_suffix(path.suffix)(file, start) as (rate, blocks):
+            with decoders.decoding(file, start) as (rate, blocks):
                 yield rate, _checked(blocks)
     except FileNotFoundError:
         raise BrokenAudioError(MISSING) from None

@@ -9,7 +9,6 @@ import numpy as np
 from serflow.calibration import Calibration
 
 CANDIDATE_THRESHOLDS = sorted(np.arange(1, 100) / 100, key=lambda threshold: abs(threshold - 0.5))
-TUNED = "tuned"
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,11 @@ class Decider:
         return cls(**{**stored, "calibration": Calibration(**stored["calibration"])})
 
     def with_threshold(self, threshold: float | str | None) -> Self:
-        """A number is for the network's own output, as in the fusion paper, and is calibrated along with it."""
-        if threshold in (None, TUNED):
+        """A number is for the network's own output, as in the fusion paper, and is calibrated along with it.
+
+        Anything else keeps the thresholds that it has.
+        """
+        if not isinstance(threshold, float):
             return self
         return replace(self, thresholds=self.calibration(np.full((1, len(self.emotions)), threshold))[0].tolist())
 

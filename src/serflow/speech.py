@@ -14,20 +14,17 @@ from serflow.settings.features import SpectrumSettings
 
 BANDS = SpectrumSettings(n_mels=16)
 HOP = BANDS.hop_length
-INAUDIBLE_DB, LOUD_DB = -80, -40
+INAUDIBLE_DB, FAINT_DB, LOUD_DB = -80, -50, -40
 """Relative to full scale."""
-AUDIBLE_RISE_DB, CLEAR_RISE_DB = 9, 20
-"""Of a band over its own floor."""
+UNSTEADY_DB, AUDIBLE_DB, CLEAR_DB = 5, 9, 20
+"""A band's rise over its own floor. White noise stays below the first."""
 # In frames of 10 ms.
-SMOOTHING, MIN_PAUSE, MIN_SEGMENT, MAX_SEGMENT, CONTEXT = 15, 20, 35, 1000, 3000
+SMOOTHING, NEARBY, MIN_PAUSE, MIN_SEGMENT, MAX_SEGMENT, CONTEXT = 15, 301, 20, 35, 1000, 3000
 
 
 def is_silent(samples: Floats) -> bool:
     """Inaudible, or quiet and steady, as an empty room is."""
-    if samples.std() > 10 ** (LOUD_DB / 20):
-        return False
-    level, rise = _measure(samples)
-    return not (rise[level > INAUDIBLE_DB] > AUDIBLE_RISE_DB).any()
+    return not _sounding(*_measure(samples)).any()
 
 
 def segments(blocks: Iterable[Floats]) -> Iterator[tuple[int, Floats]]:
@@ -50,10 +47,7 @@ def _spans(samples: Floats) -> Iterator[tuple[int, int]]:
     if len(samples) < MIN_SEGMENT * HOP:
         return
     level, rise = _measure(samples)
-    sounding = (rise > AUDIBLE_RISE_DB) & (level > INAUDIBLE_DB)
-    if rise.max() < CLEAR_RISE_DB:
-        sounding |= level > LOUD_DB
-    frames = np.flatnonzero(sounding)
+    frames = np.flatnonzero(_sounding(level, rise))
     for run in np.split(frames, np.flatnonzero(np.diff(frames) > MIN_PAUSE) + 1) if len(frames) else ():
         first, last = int(run[0]), int(run[-1]) + 1
         while last - first >= MIN_SEGMENT:
@@ -66,12 +60,22 @@ def _spans(samples: Floats) -> Iterator[tuple[int, int]]:
             first = end
 
 
+def _sounding(level: np.ndarray, rise: np.ndarray) -> np.ndarray:
+    """The frames that stand out, and those in which speech may be drowned, unless clear speech nearby shows a pause."""
+    nearby = _around(rise, NEARBY).max(axis=1)
+    drowned = (level > LOUD_DB) | (level > FAINT_DB) & (nearby > UNSTEADY_DB)
+    return (rise > AUDIBLE_DB) & (level > INAUDIBLE_DB) | drowned & (nearby < CLEAR_DB)
+
+
+def _around(values: np.ndarray, frames: int) -> np.ndarray:
+    """Each frame's neighbours, along a new last axis."""
+    return sliding_window_view(values[np.pad(np.arange(len(values)), frames // 2, "symmetric")], frames, axis=0)
+
+
 def _measure(samples: Floats) -> tuple[np.ndarray, np.ndarray]:
     """For each frame, its level and the most that any band rises above that band's floor, in dB."""
     frames = spectra.centred_frames(samples - samples.mean(), BANDS.frame_length, HOP)
     bands = spectra.power_spectrum(frames, BANDS.n_fft) @ spectra.mel_filters(BANDS.n_fft, BANDS.n_mels, "htk")
     powers = np.column_stack([np.square(frames).mean(axis=1), bands])
-    padded = np.pad(powers, ((SMOOTHING // 2, SMOOTHING // 2), (0, 0)), "symmetric")
-    smooth = sliding_window_view(padded, SMOOTHING, axis=0).mean(axis=2)
-    levels = 10 * np.log10(smooth + 1e-20)
+    levels = 10 * np.log10(_around(powers, SMOOTHING).mean(axis=2) + 1e-20)
     return levels[:, 0], (levels[:, 1:] - np.quantile(levels[:, 1:], 0.1, axis=0)).max(axis=1)

@@ -11,7 +11,9 @@ experiments:
       format: table
       path: labels.csv
       # columns: {path: file, speaker: participant, emotion: label}    # if yours are called otherwise
-      # For one folder per emotion, use format: folders, with the folder as path.
+      # For one folder per emotion, use format: folders, with the folder as path, and say where in a file's
+      # name the speaker is:
+      # speaker_pattern: '/([^/_]+)_'    # finds p07 in anger/p07_take1.wav
 
     # whisper-small is better and three times slower. Each is downloaded once.
     models: [whisper-base]

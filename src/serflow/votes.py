@@ -17,7 +17,7 @@ def label_by_votes(
     excluded: Sequence[Sequence[str]] = (),
     panel: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """From a count per emotion to `labels`, `dropped`, and the soft labels `share_<emotion>`.
+    """From a count per emotion to `labels`, `dropped`, the number of `raters`, and the soft labels `share_<emotion>`.
 
     `ignored` emotions never become labels, though their votes count towards the panel's size, and rows with an
     `excluded` combination are dropped. Both are the corpus's own rules, which `settings` may replace.
@@ -27,7 +27,8 @@ def label_by_votes(
     excluded = excluded if settings.excluded is None else settings.excluded
     if unknown := sorted({*ignored, *(emotion for pair in excluded for emotion in pair)} - set(votes)):
         raise SerflowError(f"corpus.ignored or excluded names {unknown[0]!r}; the votes are for {', '.join(votes)}.")
-    shares = votes.div(votes.sum(axis=1).clip(lower=1) if panel is None else panel, axis=0).sort_index(axis=1)
+    raters = (votes.sum(axis=1) if panel is None else panel).astype(int)
+    shares = votes.div(raters.clip(lower=1), axis=0).sort_index(axis=1)
     counted = shares.drop(columns=list(ignored))
     emotions = np.array(counted.columns)
     labels = [emotions[agreed].tolist() for agreed in counted.to_numpy() >= settings.agreement - 1e-9]
@@ -36,4 +37,6 @@ def label_by_votes(
         "no emotion has enough votes" if not row else f"excluded: {'+'.join(row)}" if row in forbidden else None
         for row in labels
     ]
-    return pd.DataFrame({"labels": labels, "dropped": dropped}, index=votes.index).join(shares.add_prefix("share_"))
+    return pd.DataFrame({"labels": labels, "dropped": dropped, "raters": raters}, index=votes.index).join(
+        shares.add_prefix("share_")
+    )

@@ -29,9 +29,17 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     table = table.join(table["utterance"].str.extract(_NAME))
     acted = table.pop("acted").map(ACTED)
     table.loc[acted.isna(), "dropped"] = "not a CREMA-D file name"
+    table["sex"] = table["speaker"].map(_sexes(manifest, settings.encoding)).astype("str")
     if by_votes:
         return Corpus.of(table, multilabel=True)
     return acted_corpus(table.assign(labels=acted.dropna().map(lambda emotion: [emotion])), settings)
+
+
+def _sexes(manifest: Manifest, encoding: str | None) -> dict[str, str]:
+    """By actor, where the copy has VideoDemographics.csv."""
+    names = (file.name for file in manifest.files if file.name.lower().endswith("videodemographics.csv"))
+    tables = (read_table(manifest.root / name, ["actorid", "sex"], encoding) for name in names)
+    return {row.actorid: row.sex.lower() for table in tables if table is not None for row in table.itertuples()}
 
 
 def _voted(manifest: Manifest, settings: CorpusSettings) -> pd.DataFrame:

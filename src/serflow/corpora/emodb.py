@@ -23,6 +23,7 @@ EMOTIONS = {
     "T": "sadness",
     "N": "neutral",
 }
+SEXES = dict.fromkeys(["03", "10", "11", "12", "15"], "male") | dict.fromkeys(["08", "09", "13", "14", "16"], "female")
 
 _NAME = re.compile(r"(?P<speaker>\d\d)(?P<sentence>[a-z]\d\d)(?P<emotion>[WLEAFTN])[a-z]", re.IGNORECASE)
 _ADDED_IN_VERSION_2 = re.compile("laryng|ambiguous", re.IGNORECASE)
@@ -31,6 +32,7 @@ _ADDED_IN_VERSION_2 = re.compile("laryng|ambiguous", re.IGNORECASE)
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     speech = [file for file in manifest.files if not _ADDED_IN_VERSION_2.search(file.name)]
     corpus = read_layout(replace(manifest, files=speech), settings)
+    corpus.table["sex"] = corpus.table["speaker"].map(SEXES).astype("str")
     count = corpus.table["speaker"].count()
     if count > ORIGINAL.utterances:
         raise SerflowError(

@@ -12,14 +12,18 @@ from serflow.corpora.table.cells import SPLITS
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
+from serflow.sources.archives import ARCHIVE_SUFFIXES
 from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest
 
+_ARCHIVE = re.compile(f"({'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})$")
 _LIKE_AN_EMOTION = re.compile(r"\b(ang|hap|sad|neu|fea|dis|sur|joy|bor|calm)")
 
 
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    unpacked = any(file.suffix in AUDIO_SUFFIXES and not file.packed for file in manifest.files)
+    beside = [file.name for file in manifest.files if file.suffix in AUDIO_SUFFIXES and file.packed and unpacked]
     audio = sorted(
-        (file for file in manifest.files if file.suffix in AUDIO_SUFFIXES),
+        (file for file in manifest.files if file.suffix in AUDIO_SUFFIXES and not (file.packed and unpacked)),
         key=lambda file: AUDIO_SUFFIXES.index(file.suffix),
     )
     paths = pd.Series([file.name for file in audio], dtype="str")
@@ -29,7 +33,9 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
         raise SerflowError(f"{manifest.root} holds no audio files ({', '.join(AUDIO_SUFFIXES)}).")
     below = paths.str.removeprefix(posixpath.commonpath(paths.map(posixpath.dirname).tolist()) + "/")
     below = below.map(lambda path: unicodedata.normalize("NFC", path))
-    folders = below.map(lambda path: [" ".join(name.lower().split()) for name in path.split("/")[:-1]])
+    folders = below.map(
+        lambda path: [" ".join(_ARCHIVE.sub("", name.lower()).split()) for name in path.split("/")[:-1]]
+    )
     rows = pd.DataFrame({"utterance": utterance_names(paths), "path": paths})
     if folders.str[0].dropna().isin(SPLITS).all():
         rows["split"], folders = folders.str[0].map(SPLITS).astype("str"), folders.str[1:]
@@ -48,4 +54,5 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
         rows["speaker"] = below.str.extract(settings.speaker_pattern)[0]
         if len(unmatched := below[rows["speaker"].isna() & rows["dropped"].isna()]):
             raise SerflowError(f"corpus.speaker_pattern finds no speaker in {unmatched.iloc[0]}.")
-    return acted_corpus(rows, settings)
+    packed = pd.DataFrame({"utterance": beside, "path": beside, "dropped": "in an archive beside unpacked audio"})
+    return acted_corpus(pd.concat([rows, packed]) if beside else rows, settings)

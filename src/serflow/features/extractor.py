@@ -1,8 +1,12 @@
 """What a feature set provides."""
 
-from collections.abc import Iterable, Iterator
+import pkgutil
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from serflow.audio import Floats
+
+DENOISED = "serflow.features.denoised:Denoised"
 
 
 class Extractor:
@@ -16,3 +20,10 @@ class Extractor:
 
     def each(self, clips: Iterable[Floats]) -> Iterator[Floats]:
         return map(self, clips)
+
+
+def build_extractor(
+    name: str, settings: Mapping[str, Any], denoising: Mapping[str, Any] | None, **keywords: Any
+) -> Extractor:
+    extractor = pkgutil.resolve_name(name)(settings, **keywords)
+    return pkgutil.resolve_name(DENOISED)(extractor, denoising) if denoising else extractor

@@ -32,11 +32,15 @@ class Fusion(Network):
             width = settings.hidden
         self.head.append(nn.Linear(width, len(spec.emotions)))
 
-    def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
-        """Logits."""
+    def vectors(self, inputs: Mapping[str, Steps]) -> dict[str, Tensor]:
+        """The output of each branch whose feature set is given."""
         windows = {feature: values.unflatten(0, (len(lengths), -1)) for feature, (values, lengths) in inputs.items()}
-        vectors = [branch(windows[self.features[name]]) for name, branch in self.branches.items()]
-        return self.head(torch.cat(vectors, dim=1))
+        return {
+            name: self.branches[name](windows[feature]) for name, feature in self.features.items() if feature in windows
+        }
+
+    def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
+        return self.head(torch.cat(list(self.vectors(inputs).values()), dim=1))
 
     def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
         return focal_loss(scores, targets, self.focal).mean(dim=1) if self.focal else super().loss(scores, targets)

@@ -4,6 +4,8 @@ from serflow.sources import Source
 
 NOISE_SETS = {
     "noisex92": Source("serflow.noises.noisex92:read", download="serflow.noises.noisex92:DOWNLOAD"),
-    "folder": Source("serflow.noises.recordings:read", how_to_get="Set noise.path to a folder of noises."),
+    "folder": Source(
+        "serflow.noises.recordings:read", how_to_get="Set noise.path to a folder of noises.", private=True
+    ),
     "synthetic": Source("serflow.noises.recordings:read", generate="serflow.synthetic.noises:generate"),
 }

@@ -34,3 +34,15 @@ def count_windows(sides: Mapping[str, pd.DataFrame], settings: WindowSettings) -
         counts = pd.DataFrame({"clips": labels.value_counts(), "windows": labels.iloc[windows["row"]].value_counts()})
         tables.append(counts.assign(shift=(counts.index.map(shifts) * settings.step).round(6), role=role).reset_index())
     return pd.concat(tables)[["role", "label", "shift", "clips", "windows"]]
+
+
+def count_training(clips: pd.DataFrame, condition: str, windows: WindowSettings | None) -> pd.DataFrame:
+    """For each label of a training side: its utterances, its clips with the mixtures, and any windows."""
+    labels = combinations(clips["labels"]).rename("label")
+    counts = {
+        "training utterances": clips["utterance"].groupby(labels).nunique(),
+        f"clips, {condition}": labels.value_counts(),
+    }
+    if windows:
+        counts[f"windows, {condition}"] = labels.iloc[training_windows(clips, windows, seed=0)["row"]].value_counts()
+    return pd.DataFrame(counts)

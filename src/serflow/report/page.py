@@ -1,43 +1,37 @@
 """The self-contained HTML report."""
 
-from collections.abc import Iterator
+import base64
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
 import jinja2
 import pandas as pd
 
-from serflow.metrics.headline import headline_rows
-from serflow.metrics.scorings import HEADLINE
-from serflow.metrics.tidy import EVALUATION
-from serflow.report.paper_tables import Table
+from serflow.report.exhibits import Exhibit
+from serflow.report.export import as_cells, export
 from serflow.report.summary import percent
 
+TYPES = {".csv": "text/csv", ".tex": "text/plain", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
 
-def render_page(
-    experiment: str, main: pd.DataFrame, notes: list[str], papers: list[Table], metrics: pd.DataFrame
-) -> str:
+
+def render_page(sections: Mapping[str, Iterable[Exhibit]], folder: Path, *, pdf: bool, **content: Any) -> str:
+    """Also exports each exhibit under `folder`."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader("serflow.report", "."), autoescape=True)
+    environment.filters |= {"percent": percent, "inline": _inline}
+    shown = {title: [_shown(exhibit, folder, pdf) for exhibit in exhibits] for title, exhibits in sections.items()}
     return environment.get_template("page.html").render(
-        experiment=experiment, main=main, notes=notes, papers=papers, details=_details(headline_rows(metrics))
+        sections={title: found for title, found in shown.items() if found}, **content
     )
 
 
-def _details(rows: pd.DataFrame) -> Iterator[tuple[str, dict[str, pd.DataFrame]]]:
-    for (model, condition, tested, division, unit), figures in rows[rows["scoring"] == HEADLINE].groupby(
-        EVALUATION, sort=False
-    ):
-        scores = figures[
-            (figures["emotion"] != "") & figures["metric"].isin(["binary_accuracy", "precision", "recall", "f1"])
-        ]
-        tables = {
-            "By emotion (%)": _wide(scores, "emotion", "metric").map(percent),
-            "Confusion: true emotion down, answer across": _wide(
-                figures[figures["metric"] == "confusion"], "emotion", "predicted"
-            ).map("{:g}".format),
-            "By noise (%)": _wide(figures[figures["subset"] != "all"], "subset", "metric").map(percent),
-        }
-        title = f"{model}, trained {condition}, tested {tested}, {division} by {unit}"
-        yield title, {caption: table.reset_index() for caption, table in tables.items() if len(table)}
+def _shown(exhibit: Exhibit, folder: Path, pdf: bool) -> dict[str, Any]:
+    files = {path.name: _inline(path.read_bytes(), TYPES[path.suffix]) for path in export(exhibit, folder, pdf=pdf)}
+    shown = {"caption": exhibit.caption, "marks": exhibit.marks, "folded": exhibit.folded, "files": files}
+    if isinstance(exhibit.content, pd.DataFrame):
+        return shown | {"header": list(exhibit.content), "rows": as_cells(exhibit.content)}
+    return shown | {"image": next(iter(files))}
 
 
-def _wide(figures: pd.DataFrame, down: str, across: str) -> pd.DataFrame:
-    return figures.pivot(index=down, columns=across, values="value")
+def _inline(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

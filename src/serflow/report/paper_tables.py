@@ -1,7 +1,6 @@
 """The papers' tables from our runs. Published values stand beside ours only for the paper's own corpus."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -10,19 +9,30 @@ from serflow.metrics.scorings import HEADLINE, SHIFTED_WINDOW
 from serflow.metrics.tidy import SERIES
 from serflow.report import published
 from serflow.report.counts import count_labels
+from serflow.report.exhibits import Exhibit
+from serflow.report.findings import Findings
 from serflow.report.summary import percent
 
 AVERAGE = "average"
 SCORES = ["binary_accuracy", "recall", "precision", "f1"]
 
 
-class Table(NamedTuple):
-    number: int
-    caption: str
-    rows: pd.DataFrame
+Table = tuple[int, str, pd.DataFrame]
+"""Its number in the paper, its caption and its rows."""
 
 
-def capsnet_table(headline: pd.DataFrame) -> Iterator[Table]:
+def paper_exhibits(findings: Findings, windows: pd.DataFrame | None) -> Iterator[Exhibit]:
+    tables: Iterable[Table] = []
+    corpus = findings.facts["corpus"]
+    if findings.facts["multilabel"]:
+        tables = _fusion_tables(findings.headline, findings.utterances, windows, on_aihub=corpus == "aihub")
+    elif corpus == "emodb":
+        tables = _capsnet_table(findings.headline)
+    for number, caption, rows in tables:
+        yield Exhibit(f"table{number}", caption, rows, findings.marks(findings.evaluations), folded=len(rows) > 20)
+
+
+def _capsnet_table(headline: pd.DataFrame) -> Iterator[Table]:
     figures = by_series(headline)["accuracy"].map(percent).reset_index()
     figures = figures[(figures["model"] == "a-capsnet") & (figures["condition"] == figures["test_condition"])]
     conditions = [name for name in published.A_CAPSNET_CONDITIONS if name in set(figures["condition"])]
@@ -31,25 +41,24 @@ def capsnet_table(headline: pd.DataFrame) -> Iterator[Table]:
         paper = pd.DataFrame(published.A_CAPSNET_ACCURACY, index=published.A_CAPSNET_CONDITIONS).T.map("{:.1f}".format)
         paper = paper[paper.index.isin(ours["division"])].reset_index(names="division").assign(unit="paper")
         rows = pd.concat([paper, ours])[["unit", "division", *conditions]].fillna("")
-        yield Table(2, "A-CapsNet paper, Table 2: accuracy (%) by condition", rows)
+        yield (2, "A-CapsNet paper, Table 2: accuracy (%) by condition", rows)
 
 
-def fusion_tables(
+def _fusion_tables(
     headline: pd.DataFrame, utterances: pd.DataFrame, windows: pd.DataFrame | None, *, on_aihub: bool
 ) -> Iterator[Table]:
     roles = ["train", "validation", "test"]
     counts = pd.DataFrame(published.FUSION_COUNTS, index=["paper", *(f"paper {role}" for role in roles)]).T
     counts = counts.astype("Int64") if on_aihub else counts[[]]
     labels = count_labels(utterances).join(counts.filter(["paper"]), on="label")
-    yield Table(3, "Fusion paper, Table 3: utterances per label", labels)
+    yield (3, "Fusion paper, Table 3: utterances per label", labels)
     if windows is not None:
         keys = ["condition", "division", "unit", "seed", "fold", "label"]
         wide = windows.pivot(index=keys, columns="role", values="windows")[roles].fillna(0).astype(int).reset_index()
-        yield Table(
-            4, "Fusion paper, Table 4: windows per label after shifting", wide.join(counts.iloc[:, 1:], on="label")
-        )
+        yield (4, "Fusion paper, Table 4: windows per label after shifting", wide.join(counts.iloc[:, 1:], on="label"))
 
     scores = _scores(headline, utterances["dropped"].isna().mean(), on_aihub)
+    scores = scores[scores["model"].isin(published.FUSION_SCORES)]
     fused, square = scores["model"].str.contains("+", regex=False), scores["model"] == "vit-square"
     selections = {
         7: (
@@ -61,7 +70,7 @@ def fusion_tables(
     }
     for number, (subject, chosen) in selections.items():
         if chosen.any():
-            yield Table(number, f"Fusion paper, Table {number}: {subject} (%)", scores[chosen])
+            yield (number, f"Fusion paper, Table {number}: {subject} (%)", scores[chosen])
 
 
 def _scores(headline: pd.DataFrame, kept_share: float, on_aihub: bool) -> pd.DataFrame:

@@ -47,14 +47,17 @@ def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float = 1
     if kept_share < 1:
         table["kept"] = percent(kept_share)
     for column in OVERLAP_COLUMNS:
-        counts = zip(figures[f"shared_{column}s"], figures[f"test_{column}s"], strict=True)
-        table[f"seen {column}s"] = [
-            UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}" for shared, tested in counts
-        ]
+        table[f"seen {column}s"] = figures.apply(count_seen, axis=1, column=column)
     table = (
         table.reset_index().rename_axis(columns=None).rename(columns={"condition": "train", "test_condition": "test"})
     )
     return table.drop(columns="test") if table["test"].equals(table["train"]) else table
+
+
+def count_seen(figures: pd.Series, column: str) -> str:
+    """How many of the test side's speakers, say, training also has."""
+    shared, tested = figures[f"shared_{column}s"], figures[f"test_{column}s"]
+    return UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}"
 
 
 def percent(share: float) -> str:

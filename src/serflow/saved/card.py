@@ -19,6 +19,7 @@ class Feature(BaseModel):
     """Its name in `serflow.features.FEATURE_SETS`."""
     settings: dict[str, Any]
     windows: dict[str, Any]
+    denoising: dict[str, Any] | None = None
 
 
 class Card(BaseModel):

@@ -1,7 +1,6 @@
 """Answering for new recordings, with the code that made the model's features and its test predictions."""
 
 import os
-import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from serflow.decisions import Decider
 from serflow.devices import choose_device
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
-from serflow.features.extractor import Extractor
+from serflow.features.extractor import Extractor, build_extractor
 from serflow.files import read_json
 from serflow.predictions import Predictor
 from serflow.run_files import DECISIONS, WEIGHTS
@@ -45,8 +44,9 @@ class SavedModel:
         self._extractors: dict[str, Extractor] = {}
         for name, feature in card.features.items():
             encoder = {"checkpoint": checkpoints[name], "device": device} if name in checkpoints else {}
-            build = pkgutil.resolve_name(FEATURE_SETS[feature.kind].extractor)
-            self._extractors[name] = build(feature.settings, **feature.windows, **encoder)
+            self._extractors[name] = build_extractor(
+                FEATURE_SETS[feature.kind].extractor, feature.settings, feature.denoising, **feature.windows, **encoder
+            )
 
     def predict(
         self,
@@ -71,11 +71,8 @@ class SavedModel:
         on_error: Callable[[SerflowError], None] = _raise,
     ) -> Iterator[pd.DataFrame]:
         """As `predict`, a few rows at a time."""
-        several = isinstance(audio, list | tuple | Iterator | pd.Series) and not (
-            isinstance(audio, list | tuple) and audio and isinstance(audio[0], float)
-        )
         whole_seconds = float(np.clip(self.card.longest_seconds, *WHOLE_SECONDS))
-        found = passages(audio if several else [audio], rate, whole_seconds, on_error)  # type: ignore[arg-type, list-item]
+        found = passages(audio, rate, whole_seconds, on_error)
         for batch in batches_of(found, _size, BATCH_SECONDS * SAMPLE_RATE):
             table = pd.DataFrame([passage[:3] for passage in batch], columns=self.columns[:3])
             sounds = {row: passage.samples for row, passage in enumerate(batch) if passage.samples is not None}

@@ -1,6 +1,7 @@
 """What users give a saved model, as a stream of passages to answer for."""
 
 import itertools
+import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from serflow import audio, speech
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
 from serflow.sources.decoders import BrokenAudioError
-from serflow.sources.manifest import AUDIO_SUFFIXES, scan
+from serflow.sources.manifest import AUDIO_SUFFIXES, printable, scan
 
 MAX_CHANNELS = 32
 MIN_SECONDS = 0.1
@@ -28,10 +29,13 @@ class Passage(NamedTuple):
 
 
 def passages(
-    recordings: Iterable[Recording], rate: float | None, whole_seconds: float, on_error: Callable[[SerflowError], None]
+    given: Recording | Iterable[Recording],
+    rate: float | None,
+    whole_seconds: float,
+    on_error: Callable[[SerflowError], None],
 ) -> Iterator[Passage]:
     """A recording of up to `whole_seconds` is one passage. A longer one has one for each stretch of speech."""
-    for recording in recordings:
+    for recording in _listed(given):
         if not isinstance(recording, str | os.PathLike):
             samples = _mono(recording, rate)
             yield from _cut(None, iter(np.split(samples, range(2**16, len(samples), 2**16))), whole_seconds)
@@ -43,9 +47,15 @@ def passages(
             continue
         for path in paths:
             try:
-                yield from _cut(str(path), audio.stream(path), whole_seconds)
+                yield from _cut(printable(path), audio.stream(path), whole_seconds)
             except (BrokenAudioError, SerflowError) as error:
-                on_error(SerflowError(f"{path}: {error}"))
+                on_error(SerflowError(f"{printable(path)}: {error}"))
+
+
+def _listed(given: Any) -> Iterable[Recording]:
+    is_array = hasattr(given, "shape") and np.asarray(given).dtype.kind not in "OUT"
+    are_samples = isinstance(given, list | tuple) and given and isinstance(given[0], numbers.Real)
+    return [given] if isinstance(given, str | os.PathLike) or is_array or are_samples else given
 
 
 def _files(path: Path) -> list[Path]:

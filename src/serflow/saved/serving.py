@@ -49,7 +49,7 @@ class Served:
             content = base64.b64decode(record["audio"])
         except (KeyError, TypeError, ValueError, binascii.Error):
             raise SerflowError(USAGE) from None
-        with tempfile.NamedTemporaryFile(suffix=".m4a" if content[4:8] == b"ftyp" else ".wav") as file:
+        with tempfile.NamedTemporaryFile() as file:
             Path(file.name).write_bytes(content)
             try:
                 return self._model.predict(file.name)

@@ -57,6 +57,17 @@ ModelName = Annotated[str, AfterValidator(canonical_model)]
 DivisionName = Annotated[str, AfterValidator(lambda name: _require(name.lower(), DIVISIONS, "division"))]
 
 
+class ExplainSettings(Settings):
+    clips: Annotated[int, Field(ge=2)] = 32
+
+
+class ReportSettings(Settings):
+    audio: bool | None = None
+    """None asks for it only with public corpora and noises."""
+    mistakes: Annotated[int, Field(ge=0, le=100)] = 6
+    pdf: bool = False
+
+
 class Experiment(Settings):
     corpus: Corpora
     test_corpus: Corpora | None = None
@@ -78,6 +89,9 @@ class Experiment(Settings):
     finetune: Annotated[FineTuningSettings | None, BeforeValidator(_switched)] = None
     threshold: Share | Literal["tuned"] | None = None
     final_model: bool = False
+    denoise: OneOrMore[bool] = Field(default=[False])
+    explain: Annotated[ExplainSettings | None, BeforeValidator(_switched)] = None
+    report: ReportSettings = ReportSettings()
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

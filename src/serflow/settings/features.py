@@ -50,7 +50,13 @@ class EncoderSettings(Settings):
     precision: Literal["auto", "float32"] = "auto"
 
 
+class DenoisingSettings(Settings):
+    stationary: bool = False
+    strength: Annotated[float, Field(gt=0, le=1)] = 1
+
+
 class FeatureSettings(Settings):
+    denoising: DenoisingSettings = DenoisingSettings()
     encoder: EncoderSettings = EncoderSettings()
     frames: FrameSettings = FrameSettings()
     log_mel: LogMelSettings = LogMelSettings()

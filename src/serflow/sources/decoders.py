@@ -1,7 +1,7 @@
 """From an audio file's bytes to its sample rate and blocks of mono samples."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, BinaryIO
 
@@ -20,27 +20,29 @@ class BrokenAudioError(Exception):
     """The message is the reason, in a few words."""
 
 
-def for_suffix(suffix: str) -> Callable[[BinaryIO, float], AbstractContextManager[Decoded]]:
-    """Each takes the file and the second to start at."""
-    return _mp4 if suffix.lower() in (".m4a", ".mp4") else _libsndfile
-
-
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
     def seekable(self) -> bool:
         # soundfile otherwise seeks after each read, which makes the MP3 decoder drop samples.
         return False
 
 
-@contextmanager
-def _libsndfile(file: BinaryIO, start: float) -> Iterator[Decoded]:
+def decoding(file: BinaryIO, start: float) -> AbstractContextManager[Decoded]:
+    """From the second `start`. The content decides the format, since recorders often misname it."""
     # Without this tag, an MP3 file's length is an estimate.
-    counted = re.search(rb"(Xing|Info)\0\0\0", file.read(2**14))
+    counted = bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**14)))
     file.seek(0)
     try:
-        with _Sequential(file) as sound:
-            sizes = re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
-            cut_short = sizes and int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_SIZE
-            if cut_short or "Junk after the last page" in sound.extra_info:
+        return _libsndfile(_Sequential(file), start, counted)
+    except soundfile.SoundFileError:
+        file.seek(0)
+        return _ffmpeg(file, start)
+
+
+@contextmanager
+def _libsndfile(sound: Any, start: float, counted: bool) -> Iterator[Decoded]:
+    try:
+        with sound:
+            if _is_cut_short(sound):
                 raise BrokenAudioError(TRUNCATED)
             if first := min(round(start * sound.samplerate), sound.frames):
                 # A lossy decoder needs a run-up.
@@ -51,21 +53,29 @@ def _libsndfile(file: BinaryIO, start: float) -> Iterator[Decoded]:
         raise BrokenAudioError(UNREADABLE) from None
 
 
+def _is_cut_short(sound: Any) -> bool:
+    """libsndfile reads what there is, and says so only in its log."""
+    log = sound.extra_info
+    if sizes := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
+        return int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_SIZE
+    return "Junk after the last page" in log and (sound.subtype != "OPUS" or "End-Of-Stream" in log)
+
+
 def _read_to_end(sound: Any, declared: int) -> Iterator[NDArray[np.float32]]:
     while len(block := sound.read(BLOCK_SECONDS * sound.samplerate, dtype="float32", always_2d=True)):
         declared -= len(block)
         yield block[:, 0] if sound.channels == 1 else block.mean(axis=1)
-    if sound.samplerate / 10 < declared < UNKNOWN_SIZE:
+    if sound.samplerate / 10 < declared < UNKNOWN_SIZE or _is_cut_short(sound):
         raise BrokenAudioError(TRUNCATED)
 
 
 @contextmanager
-def _mp4(file: BinaryIO, start: float) -> Iterator[Decoded]:
+def _ffmpeg(file: BinaryIO, start: float) -> Iterator[Decoded]:
     import av
 
     try:
-        # Naming the format keeps FFmpeg from following a playlist that calls itself M4A.
-        with av.open(file, "r", format="mp4") as container:
+        # The list keeps FFmpeg from following a playlist that calls itself audio.
+        with av.open(file, "r", options={"format_whitelist": "mov,matroska,aac"}) as container:
             if not container.streams.audio:
                 raise BrokenAudioError(UNREADABLE)
             track = container.streams.audio[0]

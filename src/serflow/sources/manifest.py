@@ -10,7 +10,7 @@ from typing import NamedTuple
 from serflow.errors import SerflowError
 from serflow.sources.archives import ARCHIVE_SUFFIXES, is_archive, list_members
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3", ".m4a")
+AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3", ".m4a", ".aac", ".webm")
 """In order of preference, for a recording that is there in several formats."""
 
 
@@ -68,6 +68,11 @@ def describe(root: Path, name: str) -> RawFile:
     except (OSError, ValueError):
         return RawFile(name, -1, 0, packed=False)
     return RawFile(name, status.st_size, status.st_mtime_ns, packed=False)
+
+
+def printable(path: Path | str) -> str:
+    """With any bytes that are not UTF-8 spelt out."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def by_stem(

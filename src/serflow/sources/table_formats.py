@@ -16,6 +16,7 @@ from serflow.errors import SerflowError
 from serflow.sources.archives import open_file
 
 TEXT_SUFFIXES = (".csv", ".tsv")
+LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp1252", "cp932", "gb18030"]
 MAX_BYTES = 200 * 2**20
 """Of the file, and of what it unpacks to."""
 Rows = Iterator[tuple[int, Sequence[str]]]
@@ -44,7 +45,7 @@ def readings(path: Path, encoding: str | None) -> Iterator[Reading]:
 
 
 def _text(path: Path, content: bytes, encoding: str | None) -> Iterator[Reading]:
-    text = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
+    text = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else LIKELY_ENCODINGS).best()
     if text is None:
         raise SerflowError(f"{path} is not text in {encoding or 'a known encoding'}. Set corpus.encoding.")
     lines = io.StringIO(unicodedata.normalize("NFC", str(text)).replace("\ufeff", ""), newline="").readlines()

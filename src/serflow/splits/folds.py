@@ -100,7 +100,7 @@ class Divider:
             table = table[table["noise"].isna() | (table["noise"].isin(unseen) == (table["role"] == TEST))]
         # What varies independently, so that a bootstrap can resample it.
         fallback = table["utterance" if fold.unit == "clip" else fold.unit]
-        return table.assign(group=table["speaker"].fillna(fallback)).reset_index(drop=True)
+        return table.assign(group=table["speaker"].fillna(fallback).fillna(table["utterance"])).reset_index(drop=True)
 
     def _level(self, level: str) -> pd.DataFrame:
         if level not in self._divided:

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from serflow.drawing import confusion_plot, shortened
 from serflow.metrics.headline import headline_rows
 from serflow.metrics.scorings import HEADLINE
 from serflow.metrics.tidy import UNKNOWN, tabulate
-from serflow.tracking.plots import plot_confusion
 from serflow.workflow.evaluations import read_overlaps, read_predictions
-
-_CELLS = {"tp": "true: yes", "fn": "missed", "fp": "false alarm", "tn": "true: no"}
 
 
 def figures_of(paths: Sequence[Path], multilabel: bool) -> pd.DataFrame:
@@ -36,7 +34,6 @@ def as_metrics(figures: pd.DataFrame) -> tuple[dict[str, float], dict[str, str]]
 def plot_confusions(figures: pd.DataFrame, multilabel: bool, title: str, folder: Path) -> None:
     cells = figures[(figures["metric"] == "confusion") & (figures["scoring"] == HEADLINE)]
     for tested, rows in cells.groupby("test_condition"):
-        counts = rows.pivot(index="emotion", columns="predicted", values="value")
-        counts = counts[list(_CELLS)].rename(columns=_CELLS) if multilabel else counts
-        axes = ("answer", "emotion") if multilabel else ("predicted", "true")
-        plot_confusion(counts, f"{title}\ntested {tested}", axes, folder / f"confusion-{tested}.png")
+        figure = confusion_plot(rows, multilabel=multilabel)
+        figure.suptitle(f"{shortened(title, 70)}\ntested {tested}", size=8)
+        figure.savefig(folder / f"confusion-{tested}.png", dpi=120)

@@ -33,6 +33,7 @@ def sync(results: Path, uri: str) -> None:
                 experiment = TrackedExperiment(uri, name, results / "mlartifacts" / name)
                 if not experiment.deleted:
                     _sync_experiment(experiment, snapshots)
+                    _sync_report(experiment, results / name, results / "store" / "views" / name / "report_view")
 
 
 def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapshot]) -> None:
@@ -51,6 +52,18 @@ def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapsho
             children[parent_key].append(seen)
     for key, parent in parents.items():
         _update_parent(experiment, parent, children[key])
+
+
+def _sync_report(experiment: TrackedExperiment, folder: Path, record: Path) -> None:
+    """Each version is a run of its own, since MLflow would keep the figures that a later one no longer has."""
+    if record.exists() and (page := folder / "report.html").exists():
+        made, key = page.stat().st_mtime, record.read_text()
+        run = experiment.run(key, "report", parent=None, started=made, tags={LEVEL: "report"})
+        if not experiment.is_current(run, key):
+            experiment.client.log_artifact(run.info.run_id, str(page))
+            for part in (part for part in ("figures", "tables") if (folder / part).is_dir()):
+                experiment.client.log_artifacts(run.info.run_id, str(folder / part), part)
+            experiment.close(run, key, FINISHED, made, {})
 
 
 def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) -> None:

@@ -9,6 +9,7 @@ from serflow.conditions import CLEAN, snr_of
 from serflow.encoders.checkpoints import Checkpoint
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
+from serflow.features.extractor import DENOISED
 from serflow.saved.card import Feature
 from serflow.settings.config import Experiment
 from serflow.workflow.job import Job
@@ -75,6 +76,7 @@ class DataJobs:
             "extractor": kind.extractor,
             "settings": feature.settings,
             "windows": feature.windows,
+            "denoising": feature.denoising,
             "encoder": encoder and encoder.identity,
             "utterances": self.utterances.output,
             "clips": clips.output,
@@ -97,7 +99,11 @@ class DataJobs:
                 f"{name}-{shard + 1}of{shards}",
                 {**args, "shard": shard, "shards": shards},
                 after=after,
-                code=[kind.extractor, *([encoder.family] if encoder else [])],
+                code=[
+                    kind.extractor,
+                    *([encoder.family] if encoder else []),
+                    *([DENOISED] if feature.denoising else []),
+                ],
                 context={"root": str(self.corpus.root), **located},
             )
             for shard in range(shards)

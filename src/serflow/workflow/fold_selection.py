@@ -33,6 +33,11 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool
     for division in (DIVISIONS[name] for name in _divisions(experiment, corpus, trains)):
         # Leaving out each clip or utterance in turn would be thousands of trainings.
         suitable = [unit for unit in units if division.scheme != "leave-one-out" or unit not in ("clip", "utterance")]
+        if not suitable and not speakers:
+            raise SerflowError(
+                "loso leaves out speakers, and the corpus names none. Give its table a column speaker (or name yours "
+                "in corpus.columns), set corpus.speaker_pattern for folders, or use divisions: [edcv]."
+            )
         if not suitable:
             raise SerflowError(f"loso leaves out speakers, so it cannot have the unit {units[0]}.")
         for unit, seed in itertools.product(suitable, experiment.seeds):

@@ -62,7 +62,7 @@ class Job:
         essential = [
             self.results / path for path in self.inputs if path.startswith(("store/runs/", "store/evaluations/"))
         ]
-        essential += [self.results / path for path in self.args.get("copies", ())]
+        essential += [self.results / path for path in self.args.get("also_writes", ())]
         if not all(path.exists() for path in [self.target, *essential]):
             return False
         record = self.record and self.results / self.record
@@ -70,7 +70,11 @@ class Job:
 
     @property
     def can_use_gpu(self) -> bool:
-        return "device" in self.context and self.context["device"]["name"] != "cpu" and self.stage != "final_model"
+        return (
+            "device" in self.context
+            and self.context["device"]["name"] != "cpu"
+            and self.stage not in ("final_model", "explain")
+        )
 
     def table(self, path: str) -> pd.DataFrame:
         return pd.read_parquet(self.results / path)

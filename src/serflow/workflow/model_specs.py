@@ -1,7 +1,7 @@
 """What a name under `models` stands for: its features, its network, and nothing that belongs to another model."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,10 @@ class PlannedModel:
         """Whether a fold takes about as long as starting a job."""
         return bool(self.saved) or "solver" in self.fitting
 
+    @property
+    def can_be_explained(self) -> bool:
+        return self.network not in ("", KERNEL_HEAD.network, FINE_TUNED.network)
+
     def spec(self, emotions: list[str], *, multilabel: bool) -> dict[str, Any]:
         """A `ModelSpec`'s fields, but for the columns, which the feature tables tell."""
         task = {"emotions": emotions, "multilabel": multilabel}
@@ -53,6 +57,16 @@ class PlannedModel:
 def saved_card(model: str) -> Card | None:
     folder = Path(model).expanduser()
     return checked_card(folder) if model not in MODELS | ENCODERS and (folder / CARD).exists() else None
+
+
+def trimming_as_saved(experiment: Experiment) -> Experiment:
+    """Unless it says otherwise, an experiment trims its utterances as its saved models do when they predict."""
+    trims = {card.trim_db for card in map(saved_card, experiment.models) if card}
+    if not trims or "trim_db" in experiment.screening.model_fields_set:
+        return experiment
+    if len(trims) > 1:
+        raise SerflowError("Its saved models trim silence differently. Score them apart, or set screening.trim_db.")
+    return experiment.model_copy(update={"screening": experiment.screening.model_copy(update={"trim_db": trims.pop()})})
 
 
 def plan_model(name: str, experiment: Experiment, *, multilabel: bool) -> PlannedModel:
@@ -72,6 +86,12 @@ def plan_model(name: str, experiment: Experiment, *, multilabel: bool) -> Planne
         default = PAPERS_THRESHOLD if set(parts) & set(MODELS) else "tuned"
         model.threshold = experiment.threshold or default
     return model
+
+
+def denoised(model: PlannedModel, experiment: Experiment) -> PlannedModel:
+    change = {"denoising": experiment.features.denoising.model_dump()}
+    features = {name: feature.model_copy(update=change) for name, feature in model.features.items()}
+    return replace(model, name=f"{model.name} denoised", features=features)
 
 
 def _saved(name: str, card: Card) -> PlannedModel:

@@ -1,7 +1,6 @@
 """Every job of the experiments that are run, with its digest and its place under the results."""
 
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -20,6 +19,7 @@ STORED = {
     "train": "store/runs/{key}/training.json",
     "evaluate": "store/evaluations/{key}/predictions.parquet",
     "final_model": "store/models/{key}/model.json",
+    "explain": "store/explanations/{key}.json",
     "bundle": "store/bundles/{key}.json",
 }
 """The output of each stage that experiments share. Keys end in the digest."""
@@ -40,9 +40,9 @@ DATA_VIEWS = ("labels_view", "utterances_view")
 """These need no folds, noises or models."""
 
 BESIDE = {
-    "splits_view": ["windows.csv"],
+    "splits_view": ["windows.csv", "training_counts.parquet"],
     "predictions_view": ["other_scorings.parquet"],
-    "report_view": ["summary.txt", "tables/table*.csv"],
+    "report_view": ["summary.txt", "tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf"],
 }
 """What a view's job may write beside its output."""
 
@@ -141,14 +141,13 @@ class Plan:
                         for path in target.parent.glob(pattern):
                             path.unlink()
 
-    def remove_outdated_models(self) -> None:
-        """From the experiments' folders. They stay in the store."""
+    def outdated_models(self) -> Iterator[Path]:
+        """The files that were copied into the experiments' folders and no longer belong there, each list last."""
         for name in (job.key for job in self.jobs("report_view")):
             view, listing = self._jobs.get(("models_view", name)), self.results / VIEWS["models_view"].format(key=name)
             if listing.exists() and not (view and view.done):
-                for card in read_json(listing):
-                    shutil.rmtree((self.results / card).parent, ignore_errors=True)
-                listing.unlink()
+                yield from (self.results / path for path in read_json(listing))
+                yield listing
 
     def write(self) -> None:
         for job in self._jobs.values():

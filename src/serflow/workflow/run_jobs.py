@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from serflow.clips import Stretch
 from serflow.conditions import MATCHED, levels
+from serflow.features import FEATURE_SETS
 from serflow.models import file_name
 from serflow.settings.config import Experiment
 from serflow.sources.manifest import scan
 from serflow.splits.folds import TEST, TRAIN, Fold
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
-from serflow.workflow.folds import describe_fold
+from serflow.workflow.folds import describe_fold, read_fold
 from serflow.workflow.job import Job
 from serflow.workflow.model_specs import PlannedModel
 from serflow.workflow.plan import Plan
@@ -29,6 +30,7 @@ class Run(NamedTuple):
     training: Job | None = None
     evaluation: Job | None = None
     final_model: Job | None = None
+    explanation: Job | None = None
 
     @property
     def jobs(self) -> list[Job]:
@@ -65,6 +67,16 @@ class RunJobs:
             after += inputs
         task = {"emotions": corpus.emotions, "multilabel": corpus.multilabel, "threshold": model.threshold}
         return run._replace(evaluation=self._add("evaluate", condition, fold, origin | task | {"tests": tests}, after))
+
+    def explained(self, run: Run, clips: int) -> Run:
+        """On test clips of its first test condition."""
+        assert run.training
+        assert run.evaluation
+        condition, fold = run.training.args["identity"]["condition"], read_fold(run.training.args["fold"])
+        side, inputs = self._side(next(iter(run.evaluation.args["tests"])), fold, TEST)
+        layouts = {name: FEATURE_SETS[feature.kind].layout for name, feature in self._model.features.items()}
+        args = {"training": run.training.output, "side": side, "layouts": layouts, "clips": clips}
+        return run._replace(explanation=self._add("explain", condition, fold, args, [run.training, *inputs]))
 
     def final(self, condition: str, fold: Fold, tested: list[Run]) -> Run:
         model, corpus, run = self._model, self._data.corpus, self._trained(condition, fold)

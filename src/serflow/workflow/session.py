@@ -5,18 +5,20 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from serflow.errors import SerflowError
 from serflow.files import remove_abandoned_drafts, replacing
-from serflow.settings.config import check_config
+from serflow.settings.config import Experiment, check_config
 from serflow.tracking.ledger import Entry, describe_runs, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import PACKAGE, digest
 from serflow.workflow.experiment_jobs import plan_runs
 from serflow.workflow.job import FAILURES
+from serflow.workflow.model_specs import trimming_as_saved
 from serflow.workflow.plan import Plan
 from serflow.workflow.sources import Sources
 from serflow.workflow.store_format import claim_store
@@ -41,16 +43,22 @@ class Session:
         sources = Sources(Path(self.config.data).expanduser().absolute(), self.results)
         for name in self.config.run:
             try:
-                data = DataJobs(self.plan, sources, self.config.experiments[name])
+                experiment = trimming_as_saved(self.config.experiments[name])
+                data = DataJobs(self.plan, sources, experiment)
                 plan_data_views(self.plan, name, data)
                 if not data_only:
-                    self._plan_results(name, data)
+                    self._plan_results(name, experiment, data)
             except SerflowError as error:
                 raise SerflowError(f"Experiment {name}: {error}") from None
+        scored = {Path(job.context["saved"]).resolve() for job in self.plan.jobs("evaluate") if "saved" in job.args}
+        if doomed := scored & {path.resolve() for path in self.plan.outdated_models()}:
+            raise SerflowError(
+                f"This run would both score and replace the saved model {min(doomed)}. "
+                "Copy that folder elsewhere and list the copy, or score it in an experiment of another name."
+            )
         self.plan.write()
 
-    def _plan_results(self, name: str, data: DataJobs) -> None:
-        experiment = self.config.experiments[name]
+    def _plan_results(self, name: str, experiment: Experiment, data: DataJobs) -> None:
         runs = plan_runs(
             self.plan, data, experiment, {"name": self.config.device, "jobs_per_gpu": self.config.jobs_per_gpu}
         )
@@ -62,7 +70,7 @@ class Session:
             "mlflow_sync",
             name,
             {"experiment": name, "store": digest(self._uri)},
-            after=[job for run in runs for job in run.jobs],
+            after=[report, *(job for run in runs for job in run.jobs)],
             context={"tracking_uri": self._uri},
         )
         discard_outdated_receipt(receipt.target, self._uri)
@@ -73,7 +81,10 @@ class Session:
                 link.symlink_to(PACKAGE)
         remove_abandoned_drafts(self.results / "store")
         shutil.rmtree(self.results / FAILURES, ignore_errors=True)
-        self.plan.remove_outdated_models()
+        for path in list(self.plan.outdated_models()):
+            # A folder stays if the user has put files of their own in it.
+            with suppress(OSError):
+                path.rmdir() if path.is_dir() else path.unlink()
         self.plan.remove_outdated_views()
         for name, entries in self._ledgers.items():
             record_runs(self.results, name, entries)
@@ -109,7 +120,7 @@ class Session:
         for view in self.plan.jobs("models_view"):
             parts += [
                 f"Predict: serflow predict {shlex.quote(str((self.results / card).parent))} AUDIO"
-                for card in view.args["copies"]
+                for card in view.args["also_writes"]
                 if view.done
             ]
         if parts and not self.config.tracking_uri:

@@ -23,7 +23,7 @@ from serflow.settings.config import Experiment
 from serflow.settings.data import CorpusSettings, NoiseSettings
 from serflow.sources import Source
 from serflow.sources.download import fetch
-from serflow.sources.manifest import Manifest, RawFile, locate, scan
+from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, RawFile, locate, printable, scan
 from serflow.splits.folds import TEST, TRAIN
 from serflow.workflow.digests import code_digest, digest
 from serflow.workflow.model_specs import saved_card
@@ -81,7 +81,7 @@ class Sources:
             "+".join(names),
             digest([part.labels for part in parts], places, emotions, trained, code_digest(__name__)),
         )
-        return self._stored(name, key, root, any(part.synthetic for part in parts), joined)
+        return self._stored(name, key, root, any(part.synthetic for part in parts), joined, tested_apart=bool(trained))
 
     def _read(self, settings: CorpusSettings) -> LabelledCorpus:
         source = CORPORA[settings.format]
@@ -99,12 +99,19 @@ class Sources:
         return self._stored(settings.format, key, manifest.root, bool(source.generate), read)
 
     def _stored(
-        self, name: str, key: str, root: Path, synthetic: bool, read: Callable[[], tuple[Corpus, object]]
+        self,
+        name: str,
+        key: str,
+        root: Path,
+        synthetic: bool,
+        read: Callable[[], tuple[Corpus, object]],
+        *,
+        tested_apart: bool = False,
     ) -> LabelledCorpus:
         """`read` gives the corpus, and what stands for the state of its audio."""
         summary = self._results / "store" / "labels" / f"{name}-{key}.json"
         if not (summary.exists() and (self._results / read_json(summary)["labels"]).exists()):
-            write_json(summary, self._store_labels(*read(), root, name))
+            write_json(summary, self._store_labels(*read(), root, name, tested_apart))
         return LabelledCorpus(name=name, root=root, synthetic=synthetic, **read_json(summary))
 
     def noises(self, settings: NoiseSettings) -> tuple[Path, dict[str, RawFile]]:
@@ -117,7 +124,9 @@ class Sources:
             raise SerflowError(f"noise.kinds names {', '.join(absent)}, but {manifest.root} has {', '.join(found)}.")
         return manifest.root, {name: found[name] for name in sorted(settings.kinds or found)}
 
-    def _store_labels(self, corpus: Corpus, audio: object, root: Path, name: str) -> dict[str, object]:
+    def _store_labels(
+        self, corpus: Corpus, audio: object, root: Path, name: str, tested_apart: bool
+    ) -> dict[str, object]:
         usable = kept(corpus.table)
         emotions = emotions_of(usable)
         if len(emotions) < 2:
@@ -131,7 +140,9 @@ class Sources:
         labels = f"store/labels/{name}-{key}.parquet"
         if not (self._results / labels).exists():
             write_table(self._results / labels, corpus.table)
-        complete = usable.select_dtypes("str").dropna(axis="columns").drop(columns="path", errors="ignore")
+        # A test corpus need not name what the training corpora are divided by.
+        divided = usable[usable["split"] != TEST] if tested_apart else usable
+        complete = divided.select_dtypes("str").dropna(axis="columns").drop(columns="path", errors="ignore")
         groups = {"units": complete.nunique().to_dict(), "speakers": sorted(set(complete.get("speaker", [])))}
         facts = {"multilabel": corpus.multilabel, "original": corpus.original}
         return {"labels": labels, "size": len(usable), "emotions": emotions, **groups, **facts}
@@ -140,6 +151,12 @@ class Sources:
         location = Path(path).expanduser().absolute() if path else self._obtain(name, source)
         if location not in self._manifests:
             self._manifests[location] = scan(location)
+            audio = (file.name for file in self._manifests[location].files if file.suffix in AUDIO_SUFFIXES)
+            if garbled := next((name for name in audio if printable(name) != name), None):
+                raise SerflowError(
+                    f"The name {printable(location / garbled)} is not UTF-8. Convert the names, as with "
+                    "`convmv -r -f cp949 -t utf-8`, or use the archive that they came in without unpacking it."
+                )
         return self._manifests[location]
 
     def _obtain(self, name: str, source: Source) -> Path:

@@ -4,13 +4,15 @@ import itertools
 from typing import Any
 
 from serflow.conditions import CLEAN
+from serflow.corpora import CORPORA
 from serflow.models import file_name
 from serflow.noises import NOISE_SETS
 from serflow.saved.card import CARD
 from serflow.settings.config import Experiment
-from serflow.splits.folds import TRAIN, VALIDATION
+from serflow.splits.folds import TEST, TRAIN, VALIDATION
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.digests import digest
+from serflow.workflow.folds import read_fold
 from serflow.workflow.job import Job
 from serflow.workflow.plan import Plan
 from serflow.workflow.run_jobs import Run
@@ -30,23 +32,49 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
 
     tested = {"evaluations": [run.evaluation.output for run in runs if run.evaluation]}
     scored = [job for run in runs if run.evaluation for job in run.jobs]
-    plan.add("predictions_view", name, tested, after=scored)
+    predictions = plan.add("predictions_view", name, tested, after=scored)
     metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=scored)
     if saving := {file_name(run.model.name): run.final_model for run in runs if run.final_model}:
         copies = {f"{name}/models/{model}/{CARD}": job.output for model, job in saving.items()}
-        plan.add("models_view", name, {"copies": copies}, after=list(saving.values()))
+        plan.add("models_view", name, {"also_writes": copies}, after=list(saving.values()))
     noises = [data.noises] if set(splits.args["clips"]) != {CLEAN} else []
+    sources = [CORPORA[settings.format] for settings in [*experiment.corpus, *(experiment.test_corpus or [])]]
+    private = any(source.private for source in sources + [NOISE_SETS[experiment.noise.format]] * len(noises))
+    explanations, folds = [run.explanation for run in runs if run.explanation], map(read_fold, splits.args["folds"])
     facts = {
+        **experiment.report.model_dump(),
+        "audio": not private if experiment.report.audio is None else experiment.report.audio,
+        "predictions": predictions.output,
+        "clips": splits.args["clips"],
+        "stretches": {fold.unit: fold.stretch(TEST) for fold in folds},
+        "test_share": experiment.noise.test_share,
+        "trainings": {
+            run.training.output: {**run.training.args["identity"], "unit": run.training.args["fold"]["unit"]}
+            for run in runs
+            if run.training and run.evaluation
+        },
+        "explanations": [job.output for job in explanations],
+        "also_writes": [f"{name}/figures"],
         "metrics": metrics.output,
         "utterances": data.utterances.output,
         "corpus": corpus.name,
         "multilabel": corpus.multilabel,
-        "noises": [job.output for job in noises],
+        "noises": noises[0].output if noises else None,
         "unseen_noises": experiment.splitting.unseen_noises,
         "synthetic": corpus.synthetic or bool(noises and NOISE_SETS[experiment.noise.format].generate),
         "original": corpus.original,
     }
-    return plan.add("report_view", name, facts, after=[metrics, splits, data.utterances, *noises, *scored])
+    after = [
+        metrics,
+        predictions,
+        splits,
+        data.utterances,
+        *map(data.clips, splits.args["clips"]),
+        *noises,
+        *scored,
+        *explanations,
+    ]
+    return plan.add("report_view", name, facts, after=after, context={"root": str(corpus.root)})
 
 
 def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
@@ -72,6 +100,7 @@ def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
         "conditions": conditions,
         "windows": next((run.model.windows.model_dump() for run in trained if run.model.windows), None),
         "emotions": data.corpus.emotions,
+        "also_writes": [f"{name}/training_counts.parquet"],
         "fitted_on": [TRAIN, VALIDATION] if all(run.model.is_light for run in trained) else [TRAIN],
     }
     return plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])

@@ -28,11 +28,11 @@ def emotions(column: pd.Series) -> pd.Series:
         names = (
             ()
             if cell in BLANKS
-            else (" ".join(name.strip(" []'\"").split()) for name in re.split(r"[+,;|/\n]|' '", cell))
+            else (" ".join(name.strip(" .[]'\"").split()) for name in re.split(r"[+,;|/\n]|' '", cell))
         )
         return tuple(sorted(set(filter(None, names))))
 
-    return column.str.lower().map(parse).astype(object)
+    return column.str.normalize("NFKC").str.lower().map(parse).astype(object)
 
 
 def names(column: pd.Series) -> pd.Series:
@@ -68,5 +68,5 @@ def seconds(column: pd.Series) -> pd.Series:
 
 def splits(column: pd.Series) -> pd.Series:
     found = column.str.lower().map(SPLITS).astype("str")
-    refuse(found.isna(), column, "not train, validation or test.")
+    refuse(found.isna(), column, "not train, validation or test. If it means something else, rename the column.")
     return found

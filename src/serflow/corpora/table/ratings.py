@@ -47,6 +47,12 @@ def ratings(table: pd.DataFrame, raters: list[str]) -> pd.DataFrame:
     if disputed.empty:
         return distinct
     if not raters and rows.groupby("utterance").size().median() > 1:
+        others = table.drop(columns=["emotion", "start", "end"], errors="ignore").filter(regex="^(?!unnamed)")
+        if len(varying := others.groupby("utterance").nunique().max().loc[lambda values: values > 1]):
+            raise SerflowError(
+                f"rows of one recording differ in {', '.join(varying.index)}. Say in corpus.columns which is the "
+                "`rater` if they are ratings, or the `start` and `end` if they are parts of it."
+            )
         return rows.assign(rater=rows.groupby("utterance").cumcount())
     first = disputed[disputed["utterance"] == disputed["utterance"].iloc[0]]
     raise SerflowError(

@@ -20,7 +20,7 @@ from serflow.sources.tables import column_key, read_table
 
 PER_UTTERANCE = {"speaker": cells.speakers, "split": cells.splits}
 OUR_COLUMNS = re.compile(
-    "utterance|labels|dropped|corpus|clip|noise|snr|bandwidth|role|screened|broken|fingerprint|"
+    "utterance|labels|raters|dropped|corpus|clip|noise|snr|bandwidth|role|group|screened|broken|fingerprint|"
     "(file_)?duration|first_sample|n_samples|share_.*|path|speaker|start|end|split"
 )
 
@@ -88,7 +88,7 @@ def _read(table: pd.DataFrame, settings: CorpusSettings) -> Corpus:
     rows = table[["utterance", "path"]].join(spans).drop_duplicates("utterance").set_index("utterance")
     if "start" in rows and rows["path"].duplicated().any():
         rows["recording"] = utterance_names(rows["path"])
-    rows = rows.assign(**facts).join(labels).reset_index()
+    rows = rows.drop(columns=list(facts), errors="ignore").join(pd.DataFrame(facts)).join(labels).reset_index()
     corpus = Corpus.of(rows, multilabel=True) if multilabel else acted_corpus(rows, settings)
     corpus.table.loc[~corpus.table["utterance"].isin(labels.index), "dropped"] = "no label"
     return corpus
@@ -99,6 +99,8 @@ def _spans(table: pd.DataFrame) -> pd.DataFrame:
     spans = pd.DataFrame({name: cells.seconds(table[name]) for name in ("start", "end") if name in table}, table.index)
     if spans.isna().all(axis=None):
         return pd.DataFrame({"name": ""}, table.index)
+    if len(spans.columns) == 2 and spans["start"].notna().any():
+        cells.refuse(spans["start"].isna() & spans["end"].notna(), table["start"], "but the row has an end.")
     spans = spans.reindex(columns=["start", "end"]).fillna({"start": 0})
     if "end" in table:
         cells.refuse(spans["end"] <= spans["start"], table["end"], "which is not after the start.")

@@ -1,0 +1,18 @@
+"""What a report is made of."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+class Exhibit(NamedTuple):
+    name: str
+    """Its files are named after it."""
+    caption: str
+    content: pd.DataFrame | Figure
+    marks: Sequence[str] = ()
+    """Why its figures must not be taken at face value."""
+    folded: bool = False
+    """Shown on request."""

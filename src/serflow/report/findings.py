@@ -1,0 +1,118 @@
+"""All that an experiment has found, as the parts of its report read it."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from serflow.metrics.headline import by_series, headline_rows
+from serflow.metrics.scorings import HEADLINE
+from serflow.metrics.tasks import task_of
+from serflow.metrics.tidy import EVALUATION, outcomes
+
+PROTOCOL = ["division", "unit"]
+CONTEST = [*PROTOCOL, "test_condition"]
+"""Evaluations that agree on these were tested on the same clips."""
+SYNTHETIC = "synthetic data"
+TITLES = {"uar": "UAR", "macro_f1": "macro F1", "accuracy": "accuracy"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    metrics: pd.DataFrame
+    predictions: pd.DataFrame
+    utterances: pd.DataFrame
+    facts: Mapping[str, Any]
+    """The report job's arguments."""
+
+    @property
+    def task(self) -> ModuleType:
+        return task_of(self.facts["multilabel"])
+
+    @property
+    def measure(self) -> str:
+        return TITLES[self.task.MAIN]
+
+    @functools.cached_property
+    def headline(self) -> pd.DataFrame:
+        return headline_rows(self.metrics)
+
+    @functools.cached_property
+    def evaluations(self) -> pd.DataFrame:
+        """A row each, with a column per metric and the main one as `score`, `low` and `high`.
+
+        The most trustworthy protocol comes first, and within each contest the best score.
+        """
+        main, table = self.task.MAIN, by_series(self.headline).xs(HEADLINE, level="scoring").reset_index()
+        table[["score", "low", "high"]] = table.reindex(columns=[main, f"{main}_low", f"{main}_high"])
+        leaks = {column: table[f"shared_{column}"].gt(0) for column in ("utterances", "speakers")}
+        keys = pd.DataFrame(leaks | {"by_utterance": table["unit"].isin(["utterance", "clip"])})
+        keys = keys.groupby([table[column] for column in PROTOCOL]).transform("max")
+        keys["protocol"], keys["contest"] = (
+            table.groupby(columns, sort=False).ngroup() for columns in (PROTOCOL, CONTEST)
+        )
+        keys["loss"] = -table["score"]
+        return table.loc[keys.sort_values(list(keys)).index].reset_index(drop=True)
+
+    def alike(self, columns: list[str]) -> pd.DataFrame:
+        """The evaluations that agree with the leading one on these columns."""
+        return self.evaluations.merge(self.evaluations.head(1)[columns])
+
+    def tested(self, evaluation: pd.Series) -> pd.DataFrame:
+        return self.predictions.iloc[self._rows[tuple(evaluation[EVALUATION])]]
+
+    def score_by(self, predictions: pd.DataFrame, keys: list[pd.Series]) -> pd.Series:
+        """The main figure for each group of predictions."""
+        totals = pd.DataFrame(self.tallies(predictions), predictions.index).groupby(keys).sum()
+        return pd.Series(self.task.overall(totals.to_numpy())[self.task.MAIN], totals.index)
+
+    def tallies(self, predictions: pd.DataFrame) -> np.ndarray:
+        return self.task.tally(self.truth[predictions.index], self.answers[predictions.index])
+
+    def marks(self, evaluations: pd.DataFrame | None = None) -> list[str]:
+        marks = [SYNTHETIC] * self.facts["synthetic"]
+        if evaluations is not None:
+            some = "" if evaluations["shared_speakers"].ne(0).all() else "partly "
+            if evaluations["shared_utterances"].gt(0).any():
+                marks.append(f"{some}leaky: test utterances heard in training")
+            elif evaluations["shared_speakers"].gt(0).any():
+                marks.append(f"{some}leaky: test speakers heard in training")
+            elif evaluations["shared_speakers"].isna().any():
+                marks.append("speakers unknown, so perhaps heard in training")
+        return marks
+
+    def label(self, evaluation: pd.Series) -> str:
+        """The model, and its training condition where that tells it from another."""
+        apart = self.evaluations.duplicated([*CONTEST, "model"]).any()
+        return f"{evaluation['model']}, trained {evaluation['condition']}" if apart else evaluation["model"]
+
+    @property
+    def emotions(self) -> list[str]:
+        return self._outcomes[0]
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self._outcomes[1]
+
+    @property
+    def answers(self) -> np.ndarray:
+        return self._outcomes[2]
+
+    def probabilities(self, predictions: pd.DataFrame) -> np.ndarray:
+        return predictions[[f"p_{emotion}" for emotion in self.emotions]].to_numpy()
+
+    @functools.cached_property
+    def _outcomes(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        return outcomes(self.predictions)
+
+    @functools.cached_property
+    def _rows(self) -> Mapping[Any, np.ndarray]:
+        return self.predictions.groupby(EVALUATION).indices
+
+
+def describe(evaluation: pd.Series) -> str:
+    return "{model}, trained {condition}, tested {test_condition}, {division} by {unit}".format(**evaluation)

@@ -1,0 +1,113 @@
+"""Which model is best, by how much, and under which protocol."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from serflow.drawing import dot_plot
+from serflow.metrics.intervals import bounds, groups_of, resample
+from serflow.report.exhibits import Exhibit
+from serflow.report.findings import CONTEST, PROTOCOL, Findings
+from serflow.report.summary import count_seen, percent
+from serflow.splits.divisions import DIVISIONS
+from serflow.splits.overlap import COLUMNS
+
+BASELINES = {"majority": "always the commonest emotion", "always_yes": "always yes", "always_no": "always no"}
+SCHEMES = {
+    "repeats": "{folds} with a random test side, averaged",
+    "single": "one held-out test side",
+    "k-fold": "{folds} of a cross-validation, pooled",
+    "leave-one-out": "each {unit} left out in turn ({folds}), pooled",
+    "given": "the test side that the corpora or their table give",
+    "whole": "the whole corpus",
+}
+TIE = "tie"
+
+
+class Ranking(NamedTuple):
+    """Under one protocol."""
+
+    title: str
+    protocol: str
+    overlap: str
+    marks: list[str]
+    rows: list[dict[str, Any]]
+    baselines: list[dict[str, Any]]
+
+
+def differences(findings: Findings) -> pd.DataFrame:
+    """For each two evaluations of one contest, the `better` one's lead, on the same resampled speakers."""
+    rows, task = [], findings.task
+    for _, contest in findings.evaluations.groupby(CONTEST, sort=False):
+        tested = {index: findings.tested(row) for index, row in contest.iterrows() if len(contest) > 1}
+        draws = {index: resample(task, findings.tallies(own), groups_of(own)) for index, own in tested.items()}
+        for better, worse in itertools.combinations(draws, 2):
+            row = {"better": better, "worse": worse, "lead": contest["score"][better] - contest["score"][worse]}
+            if draws[better] and groups_of(tested[better]).nunique() == groups_of(tested[worse]).nunique():
+                row["low"], row["high"] = bounds(draws[better][task.MAIN] - draws[worse][task.MAIN])
+                row["verdict"] = TIE if row["low"] <= 0 <= row["high"] else "differs"
+            rows.append({"verdict": "no interval"} | row)
+    return pd.DataFrame(rows, columns=["better", "worse", "lead", "low", "high", "verdict"])
+
+
+def rankings(findings: Findings, leads: pd.DataFrame) -> Iterator[Ranking]:
+    behind = leads.drop_duplicates("worse").set_index("worse")
+    for (division, unit), own in findings.evaluations.groupby(PROTOCOL, sort=False):
+        first, ranks = own.iloc[0], own.groupby("test_condition").cumcount() + 1
+        rows = [
+            {
+                **row,
+                "name": findings.label(row),
+                "rank": ranks[index],
+                "behind": dict(behind.loc[index]) if index in behind.index else None,
+            }
+            for index, row in own.iterrows()
+        ]
+        baselines = [
+            {"name": name, "score": first[column]}
+            for key, name in BASELINES.items()
+            if (column := f"{key}_{findings.task.MAIN}") in first
+        ]
+        overlap = ", ".join(f"{column}s {count_seen(first, column)}" for column in COLUMNS)
+        yield Ranking(
+            f"{division} by {unit}", _protocol(findings, first), overlap, findings.marks(own), rows, baselines
+        )
+
+
+def ranking_exhibits(findings: Findings, leads: pd.DataFrame, main: pd.DataFrame) -> Iterator[Exhibit]:
+    evaluations, marks = findings.evaluations, findings.marks(findings.evaluations)
+    caption = "Every score (%). “Seen” counts what the test side shares with training."
+    yield Exhibit("scores", caption, main, marks, folded=True)
+    if len(leads):
+        better, worse = (evaluations.loc[leads[side]].reset_index(drop=True) for side in ("better", "worse"))
+        table = better[CONTEST].assign(
+            model=better.apply(findings.label, axis=1), against=worse.apply(findings.label, axis=1)
+        )
+        table = table.join(leads[["lead", "low", "high"]].map(percent)).join(leads["verdict"])
+        caption = (
+            f"Paired differences in {findings.measure} (points), with 95% intervals. One that covers zero is a tie."
+        )
+        yield Exhibit("differences", caption, table, marks, folded=True)
+    for (division, unit), own in evaluations.groupby(PROTOCOL, sort=False):
+        if len(own) > 1:
+            names = own.apply(findings.label, axis=1)
+            by_test = own["test_condition"].nunique() > 1
+            dots = own.assign(name=own["test_condition"] if by_test else names, kind=names if by_test else "")
+            caption = f"{findings.measure} with 95% intervals, {division} by {unit}"
+            plot = dot_plot(dots, f"{findings.measure} (%)")
+            yield Exhibit(f"ranking-{division}-{unit}", caption, plot, findings.marks(own), folded=True)
+
+
+def _protocol(findings: Findings, evaluation: pd.Series) -> str:
+    division, unit, folds = DIVISIONS[evaluation["division"]], evaluation["unit"], evaluation["folds"]
+    sides = SCHEMES[division.scheme].format(folds=f"{folds:g} fold{'' if folds == 1 else 's'}", unit=unit)
+    tested = findings.tested(evaluation)
+    apart = f", with no {unit} on both sides" if division.scheme in ("repeats", "single", "k-fold") else ""
+    seeds = f", over {count} seeds" if (count := tested["seed"].nunique()) > 1 else ""
+    resampled = "speaker" if tested["speaker"].notna().all() else "utterance" if unit == "clip" else unit
+    return (
+        f"{findings.facts['corpus']}, tested on {sides}{apart}{seeds}; "
+        f"the 95% intervals resample its {groups_of(tested).nunique()} test {resampled}s."
+    )

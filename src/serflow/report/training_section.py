@@ -1,0 +1,47 @@
+"""Learning curves, and whether the probabilities can be believed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from serflow.drawing import COLOURS, add_legend, panel
+from serflow.metrics.reliability import reliability_curve
+from serflow.report.exhibits import Exhibit
+from serflow.report.findings import PROTOCOL, Findings
+from serflow.report.summary import percent
+
+MIN_ANSWERS_PER_POINT = 10
+
+
+def calibration_exhibits(findings: Findings) -> Iterator[Exhibit]:
+    """For the leading protocol."""
+    evaluations = findings.alike(PROTOCOL)
+    for number, own in evaluations.groupby(evaluations.index // len(COLOURS)):
+        figure, axes = panel("probability given", "share that was right")
+        axes.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=1)
+        for _, evaluation in own.iterrows():
+            tested = findings.tested(evaluation)
+            claims = findings.task.claims(findings.truth[tested.index], findings.probabilities(tested))
+            given, right, counts = reliability_curve(*map(np.concatenate, zip(*claims, strict=True)))
+            error = percent(evaluation["calibration_error"])
+            label = f"{findings.label(evaluation)}, {evaluation['test_condition']}: {error}"
+            enough = counts >= min(MIN_ANSWERS_PER_POINT, counts.max())
+            axes.plot(given[enough], right[enough], marker="o", markersize=3, linewidth=1, label=label)
+        caption = "Calibration on the test side, with each error in points: {division} by {unit}".format(**own.iloc[0])
+        yield Exhibit(f"calibration-{number + 1}", caption, add_legend(figure), findings.marks(own))
+
+
+def curve_exhibits(findings: Findings, epochs: pd.DataFrame) -> Iterator[Exhibit]:
+    """`epochs` has a row for each epoch of each `run`."""
+    keys = ["model", "condition", "unit"]
+    for number, (key, own) in enumerate(epochs.groupby(keys, sort=False) if len(epochs) else ()):
+        figure, axes = panel("epoch", "loss", 2.8)
+        for _, run in own.groupby("run"):
+            for side, colour in zip(("train", "validation"), COLOURS, strict=False):
+                style = {"color": colour, "linewidth": 1, "alpha": 0.6, "marker": "." if len(run) < 5 else ""}
+                axes.plot(run["epoch"], run[f"{side}_loss"], label=side, **style)
+        axes.locator_params("x", integer=True, min_n_ticks=1)
+        caption = "Learning curves of every fold: {}, trained {}, by {}".format(*key)
+        marks = findings.marks(findings.evaluations.merge(own.head(1)[keys]))
+        yield Exhibit("-".join(["curves", *key]), caption, add_legend(figure), marks, folded=number > 1)

@@ -1,0 +1,169 @@
+import base64
+import io
+import re
+import shutil
+import zipfile
+
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from playwright.sync_api import sync_playwright
+from workflows import TINY, snakemake, tracked_runs
+
+from serflow.clips import mix
+from serflow.features.denoised import Denoised
+from serflow.features.samples import Samples
+from serflow.metrics.agreement import krippendorff_alpha
+from serflow.metrics.tidy import EVALUATION, tabulate
+from serflow.report.export import as_latex
+from serflow.report.findings import Findings
+from serflow.report.ranking import differences
+from serflow.settings.features import DenoisingSettings
+
+NAMES = {"W": "분노", "F": "<script>x</script>", "T": "$sad_1$", "N": "neutral"}
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+@pytest.fixture(scope="module")
+def reported(tmp_path_factory, data):
+    folder, paths = tmp_path_factory.mktemp("report"), sorted(data.glob("emodb/wav/*"))
+    rows = [{"path": path, "speaker": path.name[:2], "sex": "fm"[int(path.name[1]) % 2]} for path in paths]
+    emotions = [NAMES[path.stem[5]].replace("/", "") for path in paths]
+    pd.DataFrame(rows).assign(emotion=emotions).to_csv(folder / "labels.csv")
+    small = TINY | {"divisions": "holdout", "windows": {"seconds": 1}}
+    own = {"corpus": {"format": "table", "path": "labels.csv"}, "conditions": "clean", "unit": ["utterance", "speaker"]}
+    public = {
+        "models": "cnn-lstm+dnn",
+        "noise": {"per_utterance": 1},
+        "test_conditions": [10, 0],
+        "explain": {"clips": 4},
+    }
+    experiments = {
+        "own": small | own | {"denoise": [False, True]},
+        "public": small | public | {"report": {"pdf": True}},
+    }
+    config = {"run": list(experiments), "data": str(data), "experiments": experiments}
+    snakemake(folder, config)
+    return folder, config
+
+
+def test_audio_is_embedded_for_public_corpora_only(reported):
+    own, public = ((reported[0] / "results" / name / "report.html").read_text() for name in ("own", "public"))
+    assert "most confident mistakes" in own
+    assert "data:audio" not in own
+    samples, rate = soundfile.read(io.BytesIO(base64.b64decode(re.search('data:audio/mpeg;base64,([^"]*)', public)[1])))
+    assert len(samples) > rate / 2
+
+
+def test_the_same_figures_are_files_in_mlflow_and_in_snakemakes_report(reported):
+    folder, config = reported
+    figures = {path.name for path in folder.glob("results/public/figures/*")}
+    wanted = [
+        "snr-holdout-speaker",
+        "attribution-cnn-lstm+dnn-mfcc",
+        "measures-cnn-lstm+dnn",
+        "speakers",
+        "calibration-1",
+    ]
+    assert {f"{name}.{kind}" for name in wanted for kind in ("svg", "pdf")} <= figures
+    branches = pd.read_csv(folder / "results/public/tables/branches.csv", index_col=0)
+    assert branches.sum(axis=1).item() == pytest.approx(100, abs=0.11)
+    client, (run,) = tracked_runs(folder / "results", "report", "public")
+    assert {item.path.removeprefix("figures/") for item in client.list_artifacts(run.info.run_id, "figures")} == figures
+    snakemake(folder, config, "--report", "all.zip")
+    packed = {name.rpartition("/")[2] for name in zipfile.ZipFile(folder / "all.zip").namelist()}
+    assert {name for name in figures if name.endswith(".svg")} <= packed
+
+
+def test_a_leaky_figure_carries_its_mark(reported):
+    figures = reported[0] / "results" / "own" / "figures"
+    assert "leaky: test speakers heard" in (figures / "ranking-holdout-utterance.svg").read_text()
+    assert "leaky" not in (figures / "ranking-holdout-speaker.svg").read_text()
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="no Chromium")
+def test_the_page_works_offline_in_a_browser_on_a_laptop_and_a_phone(reported):
+    with sync_playwright() as playwright:
+        page, troubles = playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True), []
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or troubles.append(request.url))
+        for name, width, height in [("public", 1366, 768), ("own", 1366, 768), ("own", 360, 740)]:
+            page.set_viewport_size({"width": width, "height": height})
+            page.goto((reported[0] / "results" / name / "report.html").as_uri())
+            first = page.locator("section").first
+            assert first.bounding_box()["y"] + first.bounding_box()["height"] < height
+            assert all(text in first.inner_text() for text in ("holdout by speaker", "speakers 0/2", "commonest"))
+            page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert all(text in page.inner_text("body") for text in ("분노", "<script>x<script>", "a-capsnet denoised"))
+        with page.expect_download() as download:
+            page.locator("a[download$='.svg'][download^='confusion']").first.click()
+        assert "$sad_1$" in download.value.path().read_text()
+    assert not troubles
+
+
+def test_a_steady_small_lead_differs_and_an_erratic_larger_one_ties():
+    speakers, place = np.divmod(np.arange(1000), 100)
+    right = {
+        "base": place < 30 + 5 * speakers,
+        "steady": place < 32 + 5 * speakers,
+        "erratic": place < 80 - 5 * speakers,
+    }
+    shared = {
+        "condition": "clean",
+        "test_condition": "clean",
+        "division": "holdout",
+        "unit": "speaker",
+        "seed": 0,
+        "fold": 1,
+    }
+    rest = {
+        "scoring": "utterance",
+        "noise": None,
+        "snr": np.nan,
+        "bandwidth": np.nan,
+        "majority": "a",
+        "p_a": 0.5,
+        "p_b": 0.5,
+    }
+    table = pd.concat(
+        [
+            pd.DataFrame({"model": model, "speaker": speakers, "predicted": [["ba"[int(hit)]] for hit in hits]})
+            for model, hits in right.items()
+        ],
+        ignore_index=True,
+    ).assign(**shared, **rest, utterance="u", labels=[["a"]] * 3000)
+    overlaps = table[[*EVALUATION, "seed", "fold"]].drop_duplicates().assign(shared_speakers=0, shared_utterances=0)
+    findings = Findings(tabulate(table, overlaps, multilabel=False), table, None, {"multilabel": False})
+    assert findings.evaluations.model.tolist() == ["erratic", "steady", "base"]
+    leads = differences(findings)
+    assert leads.verdict.tolist() == ["tie", "tie", "differs"]
+    assert leads.loc[2, ["lead", "low", "high"]].tolist() == pytest.approx([0.02] * 3)
+
+
+def test_agreement_equals_the_krippendorff_packages():
+    rng = np.random.default_rng(0)
+    raters = rng.integers(1, 12, 200)
+    votes = rng.binomial(raters, rng.beta(0.5, 1, 200))
+    expected = krippendorff.alpha(value_counts=np.column_stack([votes, raters - votes]), level_of_measurement="nominal")
+    assert krippendorff_alpha(votes, raters) == pytest.approx(expected)
+
+
+def test_latex_keeps_text_as_text():
+    latex = as_latex(pd.DataFrame({"a_b": [r"[\input{x}"], "50%": [1]}), "R&D", ["synthetic data"])
+    assert r"\caption{R\&D (synthetic data)}" in latex
+    assert r"a\_b & 50\% \\" in latex
+    assert r"{[}\textbackslash{}input\{x\} & 1 \\" in latex
+
+
+@pytest.mark.parametrize("stationary", [False, True])
+def test_noise_reduction_raises_the_snr_and_takes_any_clip(speech, stationary):
+    denoised = Denoised(Samples({}), DenoisingSettings(stationary=stationary).model_dump())
+    speech = np.pad(speech, 8000)
+    noisy = mix(speech, np.random.default_rng(0).standard_normal(len(speech), np.float32), -5)
+    assert np.corrcoef(denoised(noisy)[:, 0], speech)[0, 1] > np.corrcoef(noisy, speech)[0, 1] + 0.1
+    for clip in (speech, speech[9000:9100], 0 * speech):
+        assert np.isfinite(denoised(clip)).sum() == len(clip)
