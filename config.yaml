@@ -34,6 +34,12 @@ experiments:
     models: [whisper-base]
     divisions: [loso]
 
+  # The quickest useful result.
+  emodb-fast:
+    corpus: {format: emodb}
+    models: [whisper-tiny]
+    divisions: [loso]
+
   emodb-best:
     corpus: {format: emodb}
     models: [whisper-small]

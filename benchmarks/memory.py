@@ -1,13 +1,12 @@
 """Peak memory and waiting for data while training on feature tables too large to hold."""
 
-import resource
 import time
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.fusion import BATCH, EMOTIONS, spec_of
-from benchmarks.timing import isolated
+from benchmarks.timing import Measured, isolated, row
 from serflow.devices import prepare_device
 from serflow.features.tables import write_features
 from serflow.models.recogniser import Recogniser
@@ -37,8 +36,8 @@ def measure(scratch, name, windows):
     best = [weights.detach().clone() for weights in model.parameters()]
     train_epoch(model, optimizer, examples, settings, epoch=1, rate=1e-4, seed=0)
     del best
-    waited = examples.seconds_reading / (time.perf_counter() - start)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, waited
+    seconds = time.perf_counter() - start
+    return seconds, examples.seconds_reading / seconds
 
 
 def compare(data, scratch):
@@ -48,6 +47,6 @@ def compare(data, scratch):
             scratch / feature, list(map(str, range(shape[1]))), ((str(n), values) for n in range(RECORDINGS))
         )
     for name, windows in {"vit+cnn-lstm+dnn": 384, "cnn-lstm": 20_000, "dnn": 100_000}.items():
-        peak, waited = isolated(measure, scratch, name, windows, threads=2)
+        (seconds, waited), peak = isolated(measure, scratch, name, windows, threads=2)
         work = f"{name}, {windows:,} windows drawn from {RECORDINGS:,} recordings"
-        yield f"| {work} | {peak:.1f} GiB, {waited:.1%} waiting | | |"
+        yield row(f"{work}, {waited:.1%} waiting for data", Measured(seconds, peak))

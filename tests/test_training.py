@@ -37,11 +37,11 @@ def sides(planted, device="cpu", mislead=False):
     return [Examples.read(part, shards, EMOTIONS, prepare_device(device, 1)) for part in (clips[:120], validation)]
 
 
-def train(examples, checkpoint, seed=0, after_epoch=lambda history: None, **settings):
+def train(examples, checkpoint, seed=0, after_epoch=lambda history: None, repeat=None, **settings):
     settings = TrainingSettings(
         **{"epochs": 6, "min_epoch_examples": 200, "batch_size": 24, "learning_rate": 0.01, **settings}
     )
-    return fit(SPEC, *examples, settings, seed=seed, checkpoint=checkpoint, after_epoch=after_epoch)
+    return fit(SPEC, *examples, settings, seed=seed, checkpoint=checkpoint, after_epoch=after_epoch, repeat=repeat)
 
 
 def same_weights(first, second):
@@ -90,3 +90,13 @@ def test_it_stops_early_and_keeps_the_best_epoch(planted, tmp_path):
     assert len(history) == best + 3 < 50
     assert history[-1]["learning_rate"] == history[-2]["learning_rate"] / 2
     assert same_weights(model, train(examples, tmp_path / "short", epochs=best, decay_patience=2)[0])
+
+
+def test_an_annealed_training_runs_to_its_end_and_a_repeated_one_retraces_the_first(planted, tmp_path):
+    examples = sides(planted, mislead=True)
+    annealed, history = train(examples, tmp_path / "annealed", patience=1, anneal=True)
+    assert len(history) == 6 > best_epoch(history)
+    assert same_weights(annealed, train(sides(planted), tmp_path / "other", anneal=True)[0])
+    model, history = train(examples, tmp_path / "first", decay_patience=1)
+    again, _ = train([examples[0], None], tmp_path / "again", repeat=history[: best_epoch(history)])
+    assert same_weights(model, again)

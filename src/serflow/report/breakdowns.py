@@ -42,7 +42,7 @@ def speaker_exhibits(findings: Findings) -> Iterator[Exhibit]:
         counts = tested["utterance"].groupby(values).nunique().rename("utterances")
         table = pd.concat([counts, pd.DataFrame(scores).map(percent)], axis=1).reset_index()
         yield Exhibit(
-            f"by-{column}", f"{findings.measure} (%) by {column}: {where}", table, marks, folded=column == "speaker"
+            f"{column}-scores", f"{findings.measure} (%) by {column}: {where}", table, marks, folded=column == "speaker"
         )
         if column == "speaker":
             name, best = next(iter(scores.items()))

@@ -27,7 +27,13 @@ def render_page(sections: Mapping[str, Iterable[Exhibit]], folder: Path, *, pdf:
 
 def _shown(exhibit: Exhibit, folder: Path, pdf: bool) -> dict[str, Any]:
     files = {path.name: _inline(path.read_bytes(), TYPES[path.suffix]) for path in export(exhibit, folder, pdf=pdf)}
-    shown = {"caption": exhibit.caption, "marks": exhibit.marks, "folded": exhibit.folded, "files": files}
+    shown: dict[str, Any] = {
+        "caption": exhibit.caption,
+        "marks": exhibit.marks,
+        "folded": exhibit.folded,
+        "files": files,
+    }
+    shown["kind"] = exhibit.name.partition("-")[0]
     if isinstance(exhibit.content, pd.DataFrame):
         return shown | {"header": list(exhibit.content), "rows": as_cells(exhibit.content)}
     return shown | {"image": next(iter(files))}

@@ -24,6 +24,7 @@ SCHEMES = {
     "whole": "the whole corpus",
 }
 TIE = "tie"
+FEW = 5
 
 
 class Ranking(NamedTuple):
@@ -79,7 +80,7 @@ def rankings(findings: Findings, leads: pd.DataFrame) -> Iterator[Ranking]:
 def ranking_exhibits(findings: Findings, leads: pd.DataFrame, main: pd.DataFrame) -> Iterator[Exhibit]:
     evaluations, marks = findings.evaluations, findings.marks(findings.evaluations)
     caption = "Every score (%). “Seen” counts what the test side shares with training."
-    yield Exhibit("scores", caption, main, marks, folded=True)
+    yield Exhibit("scores", caption, main, marks)
     if len(leads):
         better, worse = (evaluations.loc[leads[side]].reset_index(drop=True) for side in ("better", "worse"))
         table = better[CONTEST].assign(
@@ -107,7 +108,9 @@ def _protocol(findings: Findings, evaluation: pd.Series) -> str:
     apart = f", with no {unit} on both sides" if division.scheme in ("repeats", "single", "k-fold") else ""
     seeds = f", over {count} seeds" if (count := tested["seed"].nunique()) > 1 else ""
     resampled = "speaker" if tested["speaker"].notna().all() else "utterance" if unit == "clip" else unit
+    count = groups_of(tested).nunique()
+    intervals = f"the 95% intervals resample its {count} test {resampled}s" + ", too few to trust them" * (count < FEW)
     return (
         f"{findings.facts['corpus']}, tested on {sides}{apart}{seeds}; "
-        f"the 95% intervals resample its {groups_of(tested).nunique()} test {resampled}s."
+        f"{intervals if count > 1 else f'one test {resampled} gives no interval'}."
     )

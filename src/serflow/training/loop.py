@@ -40,7 +40,8 @@ def fit(
 ) -> tuple[Recogniser, History]:
     """The model of the epoch with the lowest validation loss. Goes on from `checkpoint` if that exists.
 
-    Without validation examples, it runs the epochs of the training to `repeat`, at their learning rates.
+    Without validation examples, it runs the epochs of the training to `repeat`, at their learning rates. That, and
+    a training whose rate anneals to zero, end with their last epoch.
     """
     torch.manual_seed(seed)
     model = Recogniser(spec).to(training.device)
@@ -55,8 +56,8 @@ def fit(
     else:
         fit_scalers(model, training)
 
-    epochs = len(repeat) if repeat else settings.epochs
-    while len(history) < epochs and len(history) - best_epoch(history) < settings.patience:
+    epochs, to_the_end = len(repeat) if repeat else settings.epochs, bool(repeat) or settings.anneal
+    while len(history) < epochs and len(history) - best_epoch(history, to_the_end) < settings.patience:
         epoch = len(history) + 1
         rate = repeat[epoch - 1]["learning_rate"] if repeat else _learning_rate(history, settings)
         started, training.seconds_reading = time(), 0.0
@@ -67,7 +68,7 @@ def fit(
         if not all(map(math.isfinite, figures.values())):
             raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower training.learning_rate.")
         history.append({"epoch": epoch, "time": time(), "data_wait_share": waited, **figures})
-        if best_epoch(history) == epoch:
+        if best_epoch(history, to_the_end) == epoch:
             best = deepcopy(model.state_dict())
         with replacing(checkpoint) as draft:
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
@@ -114,9 +115,9 @@ def train_epoch(
     return total.item() / len(order)
 
 
-def best_epoch(history: History) -> int:
-    """Counted from 1; 0 before the first. Without validation, the last."""
-    if not history or "validation_loss" not in history[0]:
+def best_epoch(history: History, to_the_end: bool = False) -> int:
+    """Counted from 1; 0 before the first."""
+    if not history or to_the_end:
         return len(history)
     return int(np.argmin([epoch["validation_loss"] for epoch in history])) + 1
 
@@ -124,7 +125,7 @@ def best_epoch(history: History) -> int:
 def _learning_rate(history: History, settings: TrainingSettings) -> float:
     if not history:
         return settings.learning_rate
-    stalled = len(history) - best_epoch(history)
+    stalled = len(history) - best_epoch(history, settings.anneal)
     due = stalled and stalled % settings.decay_patience == 0
     return history[-1]["learning_rate"] * (settings.decay if due else 1)
 

@@ -93,16 +93,22 @@ class TrainingSide:
                 "epoch {epoch}, loss {train_loss:.4f}, validation loss {validation_loss:.4f}".format(**history[-1])
             )
 
-        train = functools.partial(fit, spec, settings=TrainingSettings(**args["training"]), seed=self.seed)
+        settings = TrainingSettings(**args["training"])
+        train = functools.partial(fit, spec, settings=settings, seed=self.seed)
         model, history = train(training, validation, checkpoint=folder / CHECKPOINTS[0], after_epoch=after_epoch)
         write_json(folder / "history.json", history)
         probabilities = clip_probabilities(model, self._windows, self._clips[VALIDATION], self._examples(VALIDATION))
         if self._fold.division.scheme == "final":
             progress("training again, on all the data")
             training = self._shown("both", spec)
-            model, _ = train(training, None, checkpoint=folder / CHECKPOINTS[1], repeat=history[: best_epoch(history)])
+            model, _ = train(
+                training,
+                None,
+                checkpoint=folder / CHECKPOINTS[1],
+                repeat=history[: best_epoch(history, settings.anneal)],
+            )
         summary = {
-            "best_epoch": best_epoch(history),
+            "best_epoch": best_epoch(history, settings.anneal),
             "parameters": sum(weights.numel() for weights in model.parameters()),
             "train_examples": len(training),
             "validation_examples": len(validation),

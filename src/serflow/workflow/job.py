@@ -82,7 +82,7 @@ class Job:
 
 def run_job(work: Callable[[Job], None]) -> None:
     """The `main` of every script. stderr is the job's log, and stdout the user's terminal."""
-    job = Job.load(Path(sys.argv[1]))
+    job, started = Job.load(Path(sys.argv[1])), time.process_time()
     try:
         _check_code(job)
         if job.record:
@@ -98,7 +98,10 @@ def run_job(work: Callable[[Job], None]) -> None:
     if job.record:
         write_text(job.results / job.record, job.digest)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    print(f"Done in {time.process_time():.0f} s of CPU time and {peak} MiB.", file=sys.stderr)
+    print(
+        f"Done: {peak} MiB, {time.process_time():.1f} s of CPU, {time.process_time() - started:.1f} s after start-up.",
+        file=sys.stderr,
+    )
 
 
 def _check_code(job: Job) -> None:

@@ -1,0 +1,63 @@
+"""The tables and the report of the A-CapsNet paper's 120 runs, at their real size. The predictions are random."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from benchmarks.timing import Measured, command, row
+from serflow.files import write_json, write_table
+from serflow.predictions import CLIP_COLUMNS
+from serflow.splits.folds import TEST, TRAIN, Divider
+from serflow.splits.overlap import measure_overlap
+from serflow.workflow.folds import fold_columns, read_fold
+from serflow.workflow.session import Session
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def run(session, *stages):
+    jobs = [job for stage in stages for job in session.plan.jobs(stage)]
+    each = [
+        command(sys.executable, session.plan.script(job.stage), job.description, cwd=session.results) for job in jobs
+    ]
+    return Measured(sum(seconds for seconds, _ in each), max(peak for _, peak in each))
+
+
+def invent(job, rng):
+    args, fold = job.args, read_fold(job.args["fold"])
+    ((condition, side),), emotions = args["tests"].items(), np.array(args["emotions"])
+    divider = Divider(
+        job.table(args["utterances"]), {level: job.table(path) for level, path in side["clips"].items()}, fold
+    )
+    clips, identity = (
+        divider.select(list(side["clips"]), TEST),
+        {**args["identity"], "test_condition": condition, **fold_columns(fold)},
+    )
+    chances = rng.dirichlet(np.full(len(emotions), 0.3), len(clips))
+    table = clips[CLIP_COLUMNS].assign(
+        **identity, scoring="utterance", majority="anger", predicted=emotions[chances.argmax(axis=1), None].tolist()
+    )
+    write_table(job.target, table.join(pd.DataFrame(chances, columns=emotions).add_prefix("p_")))
+    write_json(
+        job.target.with_name("overlap.json"),
+        [identity | measure_overlap(divider.select(list(side["clips"]), TRAIN), clips)],
+    )
+    history = [{"epoch": epoch + 1, "train_loss": rng.random(), "validation_loss": rng.random()} for epoch in range(40)]
+    write_json((job.results / args["training"]).with_name("history.json"), history)
+
+
+def compare(data, scratch):
+    config = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
+    config["experiments"]["emodb-capsnet"]["unit"] = "clip"
+    session = Session(
+        config | {"run": "emodb-capsnet", "data": str(data), "results": str(scratch)}, CHECKOUT / "scripts"
+    )
+    session.plan_jobs()
+    run(session, "utterances", "noises", "clips", "splits_view")
+    for number, job in enumerate(session.plan.jobs("evaluate")):
+        invent(job, np.random.default_rng(number))
+    yield row("predictions.parquet and metrics.csv of 120 runs", run(session, "predictions_view", "metrics_view"))
+    yield row("the report of 120 runs", run(session, "report_view"))
