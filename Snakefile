@@ -1,5 +1,6 @@
 # results/
-#   <experiment>/   labels, utterances, splits and predictions (Parquet), metrics.csv, report.html
+#   <experiment>/   labels, utterances, splits and predictions (Parquet), metrics.csv, report.html with its
+#                   figures/ and tables/, and the final models/
 #   mlflow.db       a mirror of the runs, with its artifacts in mlartifacts/
 #   store/          features, runs and the rest, named by digest and shared between experiments
 #   logs/           a log per job

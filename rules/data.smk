@@ -63,7 +63,7 @@ use rule screen_utterances as extract_features with:
         log_of("features"),
     threads: 1
     resources:
-        mem_mb=more_on_retry(2000),
+        mem_mb=more_on_retry(3000),
         runtime=more_on_retry(60),
         gpu=gpus_of("features"),
         slurm_partition=partition_of("features"),

@@ -47,7 +47,7 @@ use rule screen_utterances as evaluate_model with:
     threads: threads_of("evaluate")
     resources:
         mem_mb=more_on_retry(4000),
-        runtime=more_on_retry(60),
+        runtime=more_on_retry(120),
         gpu=gpus_of("evaluate"),
         slurm_partition=partition_of("evaluate"),
     params:
@@ -111,7 +111,7 @@ use rule screen_utterances as explain_model with:
     threads: 1
     resources:
         mem_mb=more_on_retry(4000),
-        runtime=more_on_retry(60),
+        runtime=more_on_retry(120),
         gpu=0,
         slurm_partition=partition_of("explain"),
     params:
