@@ -21,7 +21,15 @@ CHECKOUT = Path(__file__).parents[1]
 def run(session, *stages):
     jobs = [job for stage in stages for job in session.plan.jobs(stage)]
     each = [
-        command(sys.executable, session.plan.script(job.stage), job.description, cwd=session.results) for job in jobs
+        command(
+            sys.executable,
+            "-m",
+            "serflow.workflow.launch",
+            session.plan.script(job.stage),
+            job.description,
+            cwd=session.results,
+        )
+        for job in jobs
     ]
     return Measured(sum(seconds for seconds, _ in each), max(peak for _, peak in each))
 

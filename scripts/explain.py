@@ -42,14 +42,13 @@ def main(job: Job) -> None:
 
     found: dict[str, Any] = {"attributions": {}, "measures": {}, "branches": {}}
     for feature, layout in args["layouts"].items():
-        columns = read_columns(shards[feature][0])
         if layout in ("sequence", "frames"):
             maps = [attribute(network, inputs, feature, answers[[row]])[0] for row, inputs in enumerate(each)]
             row = int(sureness.argmax())
             example = {"clip": clips["clip"][row], "emotion": model.spec.emotions[answers[row]]}
             example |= {"input": each[row][feature][0].tolist(), "evidence": maps[row].tolist()}
             by_row = shares(torch.stack([evidence.abs().sum(dim=0) for evidence in maps]))
-            found["attributions"][feature] = {"rows": columns, "by_row": by_row, "example": example}
+            found["attributions"][feature] = {"by_row": by_row, "example": example}
     if isinstance(network, Fusion):
         together = {name: torch.cat([inputs[name] for inputs in each]) for name in each[0]}
         for feature in (feature for feature, layout in args["layouts"].items() if layout == "windows"):

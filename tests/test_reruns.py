@@ -148,6 +148,7 @@ def test_the_papers_experiment_has_240_trainings(tmp_path, data):
     [
         ({"folds": [6]}, "numbered from 1 to 5"),
         ({"splitting": {"n_folds": 11}}, "at least 11 of them, and the corpus has 10"),
+        ({"models": "results/later/models/dnn"}, "Experiment tiny: There is no folder results/later"),
         ({"unit": "day"}, "does not give the unit 'day'"),
         ({"unit": "clip", "divisions": "loso"}, "loso leaves out speakers"),
         ({"noise": {"kinds": ["pink"]}}, "names pink, but .* has volvo, white"),

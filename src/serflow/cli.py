@@ -1,6 +1,7 @@
 """The `serflow` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import argparse
+import gc
 import itertools
 import os
 import shlex
@@ -70,9 +71,13 @@ def _predict(arguments: argparse.Namespace) -> None:
     # End quietly when piped into `head` or interrupted.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Collecting garbage while importing only costs time.
+    gc.disable()
     from serflow.saved.output import WRITERS
 
     model, failures = serflow.load(arguments.model, arguments.device), []
+    gc.freeze()
+    gc.enable()
 
     def report(error: SerflowError) -> None:
         failures.append(error)

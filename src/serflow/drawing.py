@@ -64,10 +64,10 @@ def heat_map(shades: pd.DataFrame, x: str, y: str, *, numbers: pd.DataFrame | No
 
 def dot_plot(rows: pd.DataFrame, x: str) -> Figure:
     """`score`, and any `low` and `high`, in percent for each `name`, with a colour for each `kind`."""
-    names = list(dict.fromkeys(rows["name"]))
-    figure, axes = panel(x, height=0.9 + 0.2 * len(names))
-    for kind, dots in rows.groupby("kind", sort=False):
-        places = dots["name"].map(names.index)
+    names, sharing = list(dict.fromkeys(rows["name"])), rows["name"].value_counts().max()
+    figure, axes = panel(x, height=0.9 + (0.14 + 0.07 * sharing) * len(names))
+    for number, (kind, dots) in enumerate(rows.groupby("kind", sort=False)):
+        places = dots["name"].map(names.index) + 0.7 * ((number % sharing + 0.5) / sharing - 0.5)
         (line,) = axes.plot(100 * dots["score"], places, "o", label=kind, markersize=5)
         if "low" in dots:
             axes.hlines(places, 100 * dots["low"], 100 * dots["high"], line.get_color())

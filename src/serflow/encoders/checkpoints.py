@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +55,8 @@ def obtain(name: str) -> Checkpoint:
     """The checkpoint with this short name, folder or hub name. The hub is asked only for what is not cached."""
     if name not in ENCODERS and (folder := Path(name).expanduser()).is_dir():
         return Checkpoint.open(folder.absolute())
+    if name not in ENCODERS and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise SerflowError(f"There is no folder {name}. If an experiment saves that model, run it first.")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 

@@ -44,7 +44,8 @@ def canonical_model(name: str) -> str:
     known = [*MODELS, *ENCODERS]
     parts = {part.lower() if part.lower() in known else part.rstrip("/") for part in parts_of(name)}
     for part in sorted(parts - set(known)):
-        if not (part and Path(part).expanduser().is_dir()) and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", part):
+        # A path need not exist until its experiment is run, since another may have to save the model first.
+        if "/" not in part and not (part and Path(part).is_dir()):
             raise ValueError(
                 f"unknown model {part!r}; choose from {', '.join(known)}, a fusion such as vit+dnn, "
                 "an encoder's name on the hub, or the folder of an encoder or a saved model"

@@ -44,7 +44,7 @@ def speaker_exhibits(findings: Findings) -> Iterator[Exhibit]:
         yield Exhibit(
             f"{column}-scores", f"{findings.measure} (%) by {column}: {where}", table, marks, folded=column == "speaker"
         )
-        if column == "speaker":
+        if column == "speaker" and len(table) > 1:
             name, best = next(iter(scores.items()))
             dots = best.nsmallest(MAX_SPEAKERS_DRAWN).rename_axis("name").reset_index(name="score")
             dots["kind"] = dots["name"].map(known.groupby("speaker")["sex"].first()).fillna("sex unknown")

@@ -12,6 +12,8 @@ from serflow.report.exhibits import Exhibit
 from serflow.report.findings import Findings
 from serflow.report.summary import percent
 
+ROWS = {"log_mel": "mel band", "mfcc": "MFCC", "frames": "MFCC (0: zero crossings)"}
+
 
 def explanation_exhibits(findings: Findings, explained: list[Mapping[str, Any]]) -> Iterator[Exhibit]:
     shares = {}
@@ -20,13 +22,15 @@ def explanation_exhibits(findings: Findings, explained: list[Mapping[str, Any]])
         marks = findings.marks(findings.evaluations.merge(pd.DataFrame([found["evaluation"]])))
         folded = found is not explained[0]
         for feature, attribution in found["attributions"].items():
-            example = attribution["example"]
-            caption = f"{model}: where in the {feature} of {example['clip']} the evidence for {example['emotion']} lies"
-            yield Exhibit(f"attribution-{model}-{feature}", caption, _map(attribution), marks, folded)
-            figure, axes = panel(f"{feature} row, from {attribution['rows'][0]}", "share of the attribution (%)", 2.4)
-            axes.stairs(100 * np.array(attribution["by_row"]), np.arange(len(attribution["rows"]) + 1) - 0.5, fill=True)
+            example, rows = attribution["example"], ROWS.get(feature, feature)
+            caption = f"{model}: the evidence for {example['emotion']} in {example['clip']}"
+            yield Exhibit(f"attribution-{model}-{feature}", caption, _map(attribution, rows), marks, folded)
+            figure, axes = panel(rows, "share of the attribution (%)", 2.4)
+            axes.stairs(
+                100 * np.array(attribution["by_row"]), np.arange(len(attribution["by_row"]) + 1) - 0.5, fill=True
+            )
             yield Exhibit(
-                f"bands-{model}-{feature}", f"{model}: the weight of each {feature} row, {clips}", figure, marks, folded
+                f"bands-{model}-{feature}", f"{model}: the weight of each {rows}, {clips}", figure, marks, folded
             )
         if found["measures"]:
             dots = (
@@ -43,10 +47,10 @@ def explanation_exhibits(findings: Findings, explained: list[Mapping[str, Any]])
         yield Exhibit("branches", "Each branch’s share in its fusion’s answers (% of the Shapley values)", table, marks)
 
 
-def _map(attribution: Mapping[str, Any]) -> Figure:
+def _map(attribution: Mapping[str, Any], rows: str) -> Figure:
     """The input in grey, under the evidence for the answer in red and against it in blue."""
     seen, evidence = (np.array(attribution["example"][key]).T for key in ("input", "evidence"))
-    figure, axes = panel("frame", f"row, from {attribution['rows'][0]}", 2.6)
+    figure, axes = panel("frame", rows, 2.6)
     reach, layout = (
         max(np.quantile(np.abs(evidence), 0.99), 1e-12),
         {"origin": "lower", "aspect": "auto", "interpolation": "none"},

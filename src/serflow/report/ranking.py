@@ -19,7 +19,7 @@ SCHEMES = {
     "repeats": "{folds} with a random test side, averaged",
     "single": "one held-out test side",
     "k-fold": "{folds} of a cross-validation, pooled",
-    "leave-one-out": "each {unit} left out in turn ({folds}), pooled",
+    "leave-one-out": "each left-out {unit} in turn ({folds}), pooled",
     "given": "the test side that the corpora or their table give",
     "whole": "the whole corpus",
 }
@@ -110,7 +110,9 @@ def _protocol(findings: Findings, evaluation: pd.Series) -> str:
     resampled = "speaker" if tested["speaker"].notna().all() else "utterance" if unit == "clip" else unit
     count = groups_of(tested).nunique()
     intervals = f"the 95% intervals resample its {count} test {resampled}s" + ", too few to trust them" * (count < FEW)
+    conditions = findings.evaluations[["condition", "test_condition"]].drop_duplicates()
+    heard = "trained {}, tested {}".format(*conditions.iloc[0]) if len(conditions) == 1 else "tested"
     return (
-        f"{findings.facts['corpus']}, tested on {sides}{apart}{seeds}; "
+        f"{findings.facts['corpus']}, {heard} on {sides}{apart}{seeds}; "
         f"{intervals if count > 1 else f'one test {resampled} gives no interval'}."
     )

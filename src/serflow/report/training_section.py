@@ -35,7 +35,10 @@ def calibration_exhibits(findings: Findings) -> Iterator[Exhibit]:
 def curve_exhibits(findings: Findings, epochs: pd.DataFrame) -> Iterator[Exhibit]:
     """`epochs` has a row for each epoch of each `run`."""
     keys = ["model", "condition", "unit"]
-    for number, (key, own) in enumerate(epochs.groupby(keys, sort=False) if len(epochs) else ()):
+    ordered = (
+        findings.evaluations[keys].drop_duplicates().merge(epochs).groupby(keys, sort=False) if len(epochs) else ()
+    )
+    for number, (key, own) in enumerate(ordered):
         figure, axes = panel("epoch", "loss", 2.8)
         for _, run in own.groupby("run"):
             for side, colour in zip(("train", "validation"), COLOURS, strict=False):

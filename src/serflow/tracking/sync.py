@@ -27,9 +27,9 @@ PARENTS = {
 def sync(results: Path, uri: str) -> None:
     # One writer at a time: even creating a SQLite store races.
     with FileLock(results / "store" / "mlflow.lock"):
+        create_store(uri, results / "mlartifacts")
         for name, ledger in read_ledgers(results):
             if snapshots := begun(results, ledger):
-                create_store(uri, results / "mlartifacts")
                 experiment = TrackedExperiment(uri, name, results / "mlartifacts" / name)
                 if not experiment.deleted:
                     _sync_experiment(experiment, snapshots)

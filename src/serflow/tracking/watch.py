@@ -1,5 +1,6 @@
 """Keeps MLflow up to date beside a running workflow, and once more when the workflow ends or is killed."""
 
+import gc
 import select
 import sys
 import time
@@ -8,15 +9,16 @@ from pathlib import Path
 
 from serflow.tracking.sync import sync
 
-MIN_PAUSE_SECONDS = 10
-MAX_DUTY = 0.05
+PAUSE_SECONDS = (1, 60)
+MAX_DUTY = 0.01
+FREE_SECONDS = 8
+"""Of CPU time before `MAX_DUTY` applies, so that a short workflow is mirrored while it runs."""
 
 
 def watch(results: Path, uri: str) -> None:
     """Returns after stdin is closed."""
-    ended = False
+    ended, started = False, time.monotonic()
     while True:
-        before = time.process_time()
         try:
             sync(results, uri)
         except Exception:
@@ -24,7 +26,8 @@ def watch(results: Path, uri: str) -> None:
             traceback.print_exc()
         if ended:
             return
-        pause = min(60, max(MIN_PAUSE_SECONDS, (time.process_time() - before) / MAX_DUTY))
+        due = (time.process_time() - FREE_SECONDS) / MAX_DUTY - (time.monotonic() - started)
+        pause = min(max(due, PAUSE_SECONDS[0]), PAUSE_SECONDS[1])
         ended = bool(select.select([sys.stdin], [], [], pause)[0])
         if ended:
             # Jobs killed along with the workflow need a moment to free their locks.
@@ -32,4 +35,5 @@ def watch(results: Path, uri: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.freeze()
     watch(Path(sys.argv[1]), sys.argv[2])

@@ -35,7 +35,7 @@ def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: dict[s
         own = list(tested)
         if experiment.final_model and not model.saved:
             # A division by clip would choose epochs and calibrate on copies of training utterances.
-            fold = next((fold for fold in folds if fold.unit != "clip"), replace(folds[0], unit="utterance"))
+            fold = replace(folds[0], unit="utterance") if folds[0].unit == "clip" else folds[0]
             own.append(jobs.final(experiment.conditions[0], replace(fold, division=FINAL, number=1), tested))
         if model.is_light:
             for bundled in batches_of(own, lambda run: _clips(run, data), CLIPS_PER_BUNDLE):

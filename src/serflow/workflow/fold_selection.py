@@ -20,6 +20,8 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool
         raise SerflowError(
             f"This corpus does not give the unit {unknown[0]!r} for every utterance. Choose from {', '.join(sizes)}."
         )
+    # The first fold is the one that is explained and counted, and that the final model follows.
+    units.sort(key=lambda unit: (unit == "clip", unit == "utterance"))
     if fixed := experiment.splitting.test_speakers:
         if units != ["speaker"]:
             raise SerflowError("splitting.test_speakers needs unit: speaker.")

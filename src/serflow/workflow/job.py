@@ -1,5 +1,6 @@
 """A job as its script sees it. Its description is a JSON file in `<results>/store/jobs/<stage>/`."""
 
+import gc
 import resource
 import sys
 import time
@@ -13,8 +14,9 @@ import pandas as pd
 
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
-from serflow.workflow.digests import PYTHON, code_digest
+from serflow.workflow.digests import PACKAGE, PYTHON, code_digest
 
+CLOCK_SKEW_SECONDS = 60
 FAILURES = "logs/failures"
 """Why jobs of the latest invocation failed, for its closing words."""
 
@@ -83,6 +85,9 @@ class Job:
 def run_job(work: Callable[[Job], None]) -> None:
     """The `main` of every script. stderr is the job's log, and stdout the user's terminal."""
     job, started = Job.load(Path(sys.argv[1])), time.process_time()
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     try:
         _check_code(job)
         if job.record:
@@ -108,5 +113,7 @@ def _check_code(job: Job) -> None:
     """Code edited while the workflow runs must not store its result under the old code's digest."""
     # Another Python, as in a conda environment, spells the same code differently.
     comparable = job.code_digest.startswith(PYTHON)
-    if comparable and job.code_digest != code_digest(Path(sys.argv[0]), *job.code):
+    sources = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.html"), Path(sys.argv[0])]
+    touched = max(path.stat().st_ctime for path in sources) > job.description.stat().st_mtime - CLOCK_SKEW_SECONDS
+    if comparable and touched and job.code_digest != code_digest(Path(sys.argv[0]), *job.code):
         raise SerflowError("Its code has changed since the workflow started. Run the workflow again.")
