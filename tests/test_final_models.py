@@ -191,5 +191,5 @@ def test_a_model_is_replaced_without_the_users_files_and_never_while_it_is_being
     config["experiments"] = {"votes": {"corpus": "emodb", "models": str(folder)}}
     assert "both score and replace" in snakemake(trained, config, succeeds=False)
     config["experiments"] = {"votes": {"corpus": "emodb"}}
-    snakemake(trained, config, "clips")
+    snakemake(trained, config, "splits")
     assert [path.name for path in folder.iterdir()] == ["notes.txt"]

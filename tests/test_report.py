@@ -59,7 +59,7 @@ def test_audio_is_embedded_for_public_corpora_only(reported):
 
 def test_the_same_figures_are_files_in_mlflow_and_in_snakemakes_report(reported):
     folder, config = reported
-    figures = {path.name for path in folder.glob("results/public/figures/*")}
+    figures = {path.name for path in folder.glob("results/public/figures/[!.]*")}
     wanted = [
         "snr-holdout-speaker",
         "attribution-cnn-lstm+dnn-mfcc",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from serflow.files import replacing
 
-_FORMULA = r"^(?=[=+\-@\t\r])(?!-\d+$)"
+_FORMULA = r"^(?=[=+\-@\t\r])(?!-\d+(?:\.\d+)?$)"
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

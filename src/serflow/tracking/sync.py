@@ -61,8 +61,8 @@ def _sync_report(experiment: TrackedExperiment, folder: Path, record: Path) -> N
         run = experiment.run(key, "report", parent=None, started=made, tags={LEVEL: "report"})
         if not experiment.is_current(run, key):
             experiment.client.log_artifact(run.info.run_id, str(page))
-            for part in (part for part in ("figures", "tables") if (folder / part).is_dir()):
-                experiment.client.log_artifacts(run.info.run_id, str(folder / part), part)
+            for path in [*folder.glob("figures/[!.]*"), *folder.glob("tables/[!.]*")]:
+                experiment.client.log_artifact(run.info.run_id, str(path), path.parent.name)
             experiment.close(run, key, FINISHED, made, {})
 
 
