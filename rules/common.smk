@@ -8,7 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from serflow.errors import SerflowError
 from serflow.files import replacing
-from serflow.workflow.digests import digest
+from serflow.store.digests import digest
 from serflow.workflow.plan import OUTPUTS, VIEWS
 from serflow.workflow.session import Session
 

@@ -11,13 +11,13 @@ from serflow.run_files import DECISIONS, HEARD, WEIGHTS
 from serflow.settings.data import WindowSettings
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
 from serflow.splits.overlap import measure_overlap, recognise
+from serflow.store.evaluations import OVERLAP
+from serflow.store.status import working_in
 from serflow.training.examples import Examples
 from serflow.training.saving import load_model
 from serflow.windows import balancing_shifts
-from serflow.workflow.evaluations import OVERLAP
 from serflow.workflow.folds import fold_columns, read_fold, shards_of
 from serflow.workflow.job import Job, run_job
-from serflow.workflow.status import working_in
 
 
 def main(job: Job) -> None:

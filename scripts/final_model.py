@@ -14,7 +14,7 @@ from serflow.run_files import DECISIONS, HEARD, WEIGHTS
 from serflow.saved.card import Card, encoder_folder
 from serflow.saved.serving import write_mlmodel
 from serflow.splits.overlap import describe_heard
-from serflow.workflow.evaluations import read_overlaps, read_predictions
+from serflow.store.evaluations import read_overlaps, read_predictions
 from serflow.workflow.job import Job, run_job
 
 

@@ -1,6 +1,6 @@
-from serflow.metrics.csv import write_csv
 from serflow.metrics.tidy import tabulate
-from serflow.workflow.evaluations import read_overlaps, read_predictions
+from serflow.spreadsheets import write_csv
+from serflow.store.evaluations import read_overlaps, read_predictions
 from serflow.workflow.job import Job, run_job
 
 

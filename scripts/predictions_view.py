@@ -1,6 +1,6 @@
 from serflow.files import write_table
 from serflow.metrics.scorings import HEADLINE
-from serflow.workflow.evaluations import read_predictions
+from serflow.store.evaluations import read_predictions
 from serflow.workflow.job import Job, run_job
 
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from serflow.audio import Floats
 from serflow.clips import render
+from serflow.conditions import CLEAN, canonical
 from serflow.files import read_json, write_text
-from serflow.metrics.csv import read_metrics
 from serflow.report.breakdowns import emotion_exhibits, speaker_exhibits, unit_exhibits
 from serflow.report.data_section import data_exhibits
 from serflow.report.explanation_section import explanation_exhibits
@@ -17,6 +17,7 @@ from serflow.report.paper_tables import paper_exhibits
 from serflow.report.ranking import differences, ranking_exhibits, rankings
 from serflow.report.summary import as_text, data_notes, main_table, noise_note
 from serflow.report.training_section import calibration_exhibits, curve_exhibits
+from serflow.spreadsheets import read_metrics
 from serflow.workflow.job import Job, run_job
 
 
@@ -32,7 +33,7 @@ def main(job: Job) -> None:
     write_text(folder / "summary.txt", as_text(table, notes))
 
     def sound_of(row: pd.Series) -> Floats:
-        clips = job.table(args["clips"]["clean" if pd.isna(row["snr"]) else f"snr{row['snr']:g}"])
+        clips = job.table(args["clips"][CLEAN if pd.isna(row["snr"]) else canonical(row["snr"])])
         mixing = {"noises": noises, "stretch": args["stretches"][row["unit"]], "test_share": args["test_share"]}
         return next(render(clips[clips["clip"] == row["clip"]], utterances, Path(job.context["root"]), **mixing))
 

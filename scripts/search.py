@@ -4,10 +4,10 @@ from serflow.decisions import decide
 from serflow.files import write_json
 from serflow.metrics.tasks import task_of
 from serflow.settings.models import SearchSettings
+from serflow.store.status import working_in
 from serflow.training.search import Choice, search
 from serflow.workflow.fitting import TrainingSide, remove_checkpoints
 from serflow.workflow.job import Job, run_job
-from serflow.workflow.status import working_in
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 import pandas as pd
 
+from serflow.counts import count_training, count_windows
 from serflow.files import write_table
-from serflow.metrics.csv import write_csv
-from serflow.report.counts import count_training, count_windows
 from serflow.settings.data import WindowSettings
 from serflow.splits.checks import check_test_side, check_training_side
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
+from serflow.spreadsheets import write_csv
 from serflow.workflow.folds import fold_columns, read_fold
 from serflow.workflow.job import Job, run_job
 

@@ -2,10 +2,10 @@ from dataclasses import asdict
 
 from serflow.files import read_json, write_json
 from serflow.run_files import DECISIONS, WEIGHTS
+from serflow.store.status import working_in
 from serflow.training.saving import save_model
 from serflow.workflow.fitting import TrainingSide, remove_checkpoints
 from serflow.workflow.job import Job, run_job
-from serflow.workflow.status import working_in
 
 
 def main(job: Job) -> None:

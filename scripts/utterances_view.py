@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from serflow.counts import count_kept
 from serflow.files import write_table
-from serflow.report.counts import count_kept
 from serflow.workflow.job import Job, run_job
 
 

@@ -32,5 +32,5 @@ def levels(condition: str, snrs: Sequence[float]) -> list[str]:
 
 
 def snr_of(level: str) -> float | None:
-    """The SNR of a single level in dB; None when clean."""
-    return None if level == CLEAN else float(level.removeprefix("snr"))
+    """The SNR in dB; None unless it is a single level of noise."""
+    return float(found[1]) if (found := _LEVEL.fullmatch(level)) else None

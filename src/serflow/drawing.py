@@ -39,7 +39,7 @@ def panel(x: str = "", y: str = "", height: float = 3.2) -> tuple[Figure, Axes]:
 
 def add_legend(figure: Figure) -> Figure:
     handles, labels = figure.axes[0].get_legend_handles_labels()
-    named = {shortened(label, 50): handle for label, handle in zip(labels, handles, strict=True)}
+    named = {textwrap.fill(label, 60): handle for label, handle in zip(labels, handles, strict=True)}
     columns = max(1, min(4, 52 // (6 + max(map(len, named), default=0))))
     figure.legend(named.values(), named, loc="outside lower center", ncols=columns)
     figure.set_figheight(figure.get_figheight() + 0.18 * np.ceil(len(named) / columns))
@@ -54,7 +54,7 @@ def heat_map(shades: pd.DataFrame, x: str, y: str, *, numbers: pd.DataFrame | No
     names = [shortened(name, 16) for name in shades.columns]
     slant = {"rotation": 40, "ha": "right"} if max(map(len, names)) * len(names) > 36 else {}
     axes.set_xticks(np.arange(len(names)) + 0.5, names, **slant)
-    axes.set_yticks(np.arange(len(shades)) + 0.5, [shortened(name, 28) for name in shades.index])
+    axes.set_yticks(np.arange(len(shades)) + 0.5, [textwrap.fill(str(name), 24) for name in shades.index])
     axes.invert_yaxis()
     for row, column in zip(*np.nonzero(np.isfinite(values) & (len(names) <= 14)), strict=True):
         style = {"color": "white" if values[row, column] > 0.55 else "black", "size": 8, "in_layout": False}
@@ -71,7 +71,7 @@ def dot_plot(rows: pd.DataFrame, x: str) -> Figure:
         (line,) = axes.plot(100 * dots["score"], places, "o", label=kind, markersize=5)
         if "low" in dots:
             axes.hlines(places, 100 * dots["low"], 100 * dots["high"], line.get_color())
-    axes.set_yticks(range(len(names)), [shortened(name, 36) for name in names])
+    axes.set_yticks(range(len(names)), [textwrap.fill(str(name), 36) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(alpha=0.25)
     return add_legend(figure) if rows["kind"].nunique() > 1 else figure

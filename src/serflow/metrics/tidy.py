@@ -49,6 +49,10 @@ def outcomes(predictions: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarr
     return emotions, indicators(predictions["labels"], emotions), indicators(predictions["predicted"], emotions)
 
 
+def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
+    return predictions.filter(regex="^p_").to_numpy()
+
+
 def headline_fold(pools: bool) -> str:
     """Cross-validation is pooled; random repeats, whose test sides overlap, are averaged."""
     return "pooled" if pools else "mean"
@@ -78,7 +82,7 @@ def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
 
 def _score(rows: pd.DataFrame, overlap: pd.Series, task: ModuleType) -> pd.DataFrame:
     emotions, truth, answers = outcomes(rows)
-    tallies, probabilities = task.tally(truth, answers), rows[[f"p_{emotion}" for emotion in emotions]].to_numpy()
+    tallies, probabilities = task.tally(truth, answers), probabilities_of(rows)
     absent = ", ".join(np.array(emotions)[~truth.any(axis=0)])
     note = absent and f"not in the test side: {absent}"
     whole = [

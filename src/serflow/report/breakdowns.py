@@ -70,4 +70,4 @@ def emotion_exhibits(findings: Findings) -> Iterator[Exhibit]:
             "-".join(["confusion", *evaluation[EVALUATION]]),
             findings.marks(findings.evaluations.loc[[index]]),
         )
-        yield Exhibit(name, f"Confusion: {describe(evaluation)}", plot, marks, folded=index > 0)
+        yield Exhibit(name, f"Confusion{averaged}: {describe(evaluation)}", plot, marks, folded=index > 0)

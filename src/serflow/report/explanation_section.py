@@ -20,17 +20,19 @@ def explanation_exhibits(findings: Findings, explained: list[Mapping[str, Any]])
     for found in explained:
         model, clips = found["model"], f"over {found['clips']} test clips"
         marks = findings.marks(findings.evaluations.merge(pd.DataFrame([found["evaluation"]])))
+        title = findings.label(pd.Series(found["evaluation"]))
         folded = found is not explained[0]
         for feature, attribution in found["attributions"].items():
             example, rows = attribution["example"], ROWS.get(feature, feature)
-            caption = f"{model}: the evidence for {example['emotion']} in {example['clip']}"
-            yield Exhibit(f"attribution-{model}-{feature}", caption, _map(attribution, rows), marks, folded)
+            caption = f"{title}: the evidence for its likeliest emotion, {example['emotion']}, in {example['clip']}"
+            if findings.facts["mistakes"]:
+                yield Exhibit(f"attribution-{model}-{feature}", caption, _map(attribution, rows), marks, folded)
             figure, axes = panel(rows, "share of the attribution (%)", 2.4)
             axes.stairs(
                 100 * np.array(attribution["by_row"]), np.arange(len(attribution["by_row"]) + 1) - 0.5, fill=True
             )
             yield Exhibit(
-                f"bands-{model}-{feature}", f"{model}: the weight of each {rows}, {clips}", figure, marks, folded
+                f"bands-{model}-{feature}", f"{title}: the weight of each {rows}, {clips}", figure, marks, folded
             )
         if found["measures"]:
             dots = (
@@ -38,7 +40,7 @@ def explanation_exhibits(findings: Findings, explained: list[Mapping[str, Any]])
             )
             plot = dot_plot(dots.assign(kind=""), "share of the Shapley values (%)")
             yield Exhibit(
-                f"measures-{model}", f"{model}: importance of the voice measures, {clips}", plot, marks, folded
+                f"measures-{model}", f"{title}: importance of the voice measures, {clips}", plot, marks, folded
             )
         if found["branches"]:
             shares[model] = found["branches"]

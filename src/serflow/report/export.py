@@ -8,9 +8,9 @@ import pandas as pd
 
 from serflow.drawing import add_marks
 from serflow.files import replacing, write_text
-from serflow.metrics.csv import write_csv
 from serflow.report.exhibits import Exhibit
 from serflow.seeding import seed_for
+from serflow.spreadsheets import write_csv
 
 _COMMANDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _LATEX = str.maketrans(

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from serflow.metrics import single_label
 from serflow.metrics.headline import by_series, headline_rows
 from serflow.metrics.scorings import HEADLINE
 from serflow.metrics.tasks import task_of
 from serflow.metrics.tidy import EVALUATION, outcomes
+from serflow.report.summary import TITLES
 
 PROTOCOL = ["division", "unit"]
 CONTEST = [*PROTOCOL, "test_condition"]
 """Evaluations that agree on these were tested on the same clips."""
 SYNTHETIC = "synthetic data"
-TITLES = {"uar": "UAR", "macro_f1": "macro F1", "accuracy": "accuracy"}
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,15 @@ class Findings:
         return self.predictions.iloc[self._rows[tuple(evaluation[EVALUATION])]]
 
     def score_by(self, predictions: pd.DataFrame, keys: list[pd.Series]) -> pd.Series:
-        """The main figure for each group of predictions."""
-        totals = pd.DataFrame(self.tallies(predictions), predictions.index).groupby(keys).sum()
-        return pd.Series(self.task.overall(totals.to_numpy())[self.task.MAIN], totals.index)
+        """The main figure for each group of predictions, over the emotions that occur in it."""
+        totals = (
+            pd.DataFrame(
+                single_label.tally(self.truth[predictions.index], self.answers[predictions.index]), predictions.index
+            )
+            .groupby(keys)
+            .sum()
+        )
+        return pd.Series(single_label.overall(totals.to_numpy())[self.task.MAIN], totals.index)
 
     def tallies(self, predictions: pd.DataFrame) -> np.ndarray:
         return self.task.tally(self.truth[predictions.index], self.answers[predictions.index])
@@ -76,12 +83,10 @@ class Findings:
     def marks(self, evaluations: pd.DataFrame | None = None) -> list[str]:
         marks = [SYNTHETIC] * self.facts["synthetic"]
         if evaluations is not None:
-            some = "" if evaluations["shared_speakers"].ne(0).all() else "partly "
-            if evaluations["shared_utterances"].gt(0).any():
-                marks.append(f"{some}leaky: test utterances heard in training")
-            elif evaluations["shared_speakers"].gt(0).any():
-                marks.append(f"{some}leaky: test speakers heard in training")
-            elif evaluations["shared_speakers"].isna().any():
+            for kind in ("utterances", "speakers"):
+                if (leaky := evaluations[f"shared_{kind}"] > 0).any():
+                    return [*marks, f"{'' if leaky.all() else 'partly '}leaky: test {kind} heard in training"]
+            if evaluations["shared_speakers"].isna().any():
                 marks.append("speakers unknown, so perhaps heard in training")
         return marks
 
@@ -101,9 +106,6 @@ class Findings:
     @property
     def answers(self) -> np.ndarray:
         return self._outcomes[2]
-
-    def probabilities(self, predictions: pd.DataFrame) -> np.ndarray:
-        return predictions[[f"p_{emotion}" for emotion in self.emotions]].to_numpy()
 
     @functools.cached_property
     def _outcomes(self) -> tuple[list[str], np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from matplotlib.image import imsave
 
 from serflow import spectra
 from serflow.audio import SAMPLE_RATE, Floats
+from serflow.metrics.tidy import probabilities_of
 from serflow.report.findings import PROTOCOL, Findings
 from serflow.settings.features import SpectrumSettings
 
@@ -35,7 +36,7 @@ def confident_mistakes(findings: Findings, sound_of: Callable[[pd.Series], Float
     truth, answers, probabilities = (
         findings.truth[tested.index],
         findings.answers[tested.index],
-        findings.probabilities(tested),
+        probabilities_of(tested),
     )
     wrong = truth != answers if findings.facts["multilabel"] else answers & ~truth
     sureness = np.where(wrong, np.abs(probabilities - truth), -1)
@@ -49,7 +50,7 @@ def confident_mistakes(findings: Findings, sound_of: Callable[[pd.Series], Float
 
 
 def _spectrogram(samples: Floats) -> bytes:
-    settings, file = SpectrumSettings(n_fft=512, n_mels=64), io.BytesIO()
+    settings, file = SpectrumSettings(frame_length=400, hop_length=160, n_fft=512, n_mels=64), io.BytesIO()
     levels = spectra.log_mel(spectra.centred_frames(samples, settings.frame_length, settings.hop_length), settings)
     imsave(file, levels.T, levels.max() - RANGE_DB, levels.max(), "magma", "png", "lower")
     return file.getvalue()

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from serflow.conditions import snr_of
 from serflow.drawing import add_legend, heat_map, panel
 from serflow.report import published
 from serflow.report.exhibits import Exhibit
-from serflow.report.findings import PROTOCOL, TITLES, Findings
+from serflow.report.findings import PROTOCOL, Findings
+from serflow.report.summary import TITLES
 
 MATCHED = "at the tested SNR"
 
@@ -53,7 +55,7 @@ def _against_snr(findings: Findings, evaluations: pd.DataFrame, division: str, u
 
 
 def _snr(conditions: pd.Series) -> pd.Series:
-    return conditions.str.extract(r"^snr(-?[\d.]+)$")[0].astype(float)
+    return conditions.map(snr_of).astype(float)
 
 
 def _regime(evaluations: pd.DataFrame) -> pd.Series:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
+from serflow.counts import count_labels
 from serflow.metrics.headline import by_series
 from serflow.metrics.scorings import HEADLINE, SHIFTED_WINDOW
 from serflow.metrics.tidy import SERIES
 from serflow.report import published
-from serflow.report.counts import count_labels
 from serflow.report.exhibits import Exhibit
 from serflow.report.findings import Findings
 from serflow.report.summary import percent

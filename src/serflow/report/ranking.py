@@ -72,6 +72,8 @@ def rankings(findings: Findings, leads: pd.DataFrame) -> Iterator[Ranking]:
             if (column := f"{key}_{findings.task.MAIN}") in first
         ]
         overlap = ", ".join(f"{column}s {count_seen(first, column)}" for column in COLUMNS)
+        if first["folds"] > 1:
+            overlap += f" ({'summed' if DIVISIONS[division].pools else 'averaged'} over the folds)"
         yield Ranking(
             f"{division} by {unit}", _protocol(findings, first), overlap, findings.marks(own), rows, baselines
         )
@@ -111,7 +113,11 @@ def _protocol(findings: Findings, evaluation: pd.Series) -> str:
     count = groups_of(tested).nunique()
     intervals = f"the 95% intervals resample its {count} test {resampled}s" + ", too few to trust them" * (count < FEW)
     conditions = findings.evaluations[["condition", "test_condition"]].drop_duplicates()
-    heard = "trained {}, tested {}".format(*conditions.iloc[0]) if len(conditions) == 1 else "tested"
+    heard = (
+        "trained {}, tested {}".format(*conditions.iloc[0])
+        if len(conditions) == 1 and findings.facts["trainings"]
+        else "tested"
+    )
     return (
         f"{findings.facts['corpus']}, {heard} on {sides}{apart}{seeds}; "
         f"{intervals if count > 1 else f'one test {resampled} gives no interval'}."

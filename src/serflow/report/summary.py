@@ -5,22 +5,21 @@ from typing import Any
 
 import pandas as pd
 
+from serflow.counts import count_kept
 from serflow.metrics.headline import by_series, headline_rows
 from serflow.metrics.scorings import HEADLINE, TUNED
 from serflow.metrics.tasks import task_of
 from serflow.metrics.tidy import UNKNOWN
-from serflow.report.counts import count_kept
 from serflow.splits.overlap import COLUMNS as OVERLAP_COLUMNS
 
+TITLES = {"accuracy": "accuracy", "uar": "UAR", "macro_f1": "macro F1"}
 SINGLE_LABEL = {
-    "accuracy": "accuracy",
-    "uar": "UAR",
-    "macro_f1": "macro F1",
+    **TITLES,
     "majority_accuracy": "majority acc",
     "majority_uar": "majority UAR",
 }
 MULTI_LABEL = {
-    "macro_f1": "macro F1",
+    "macro_f1": TITLES["macro_f1"],
     "tuned_macro_f1": "tuned F1",
     "binary_accuracy": "binary acc",
     "always_yes_macro_f1": "always-yes F1",
@@ -81,7 +80,7 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
         notes.append("Rows with seen speakers test on voices heard in training, and overstate results on new ones.")
     if metrics.loc[metrics["metric"] == "shared_speakers", "value"].isna().any():
         notes.append(
-            "The corpus names no speakers. A division by utterance very likely tests on voices heard in training."
+            "Speakers are not all named. Dividing one corpus by utterance very likely tests on voices heard before."
         )
     if metrics["note"].str.startswith("not in the test side").any():
         notes.append("Some test sides lack an emotion; the note column of metrics.csv names it.")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from serflow.drawing import COLOURS, add_legend, panel
 from serflow.metrics.reliability import reliability_curve
+from serflow.metrics.tidy import probabilities_of
 from serflow.report.exhibits import Exhibit
 from serflow.report.findings import PROTOCOL, Findings
 from serflow.report.summary import percent
@@ -18,11 +19,14 @@ def calibration_exhibits(findings: Findings) -> Iterator[Exhibit]:
     """For the leading protocol."""
     evaluations = findings.alike(PROTOCOL)
     for number, own in evaluations.groupby(evaluations.index // len(COLOURS)):
-        figure, axes = panel("probability given", "share that was right")
+        figure, axes = panel(
+            "probability given",
+            "share that had the emotion, over all emotions" if findings.facts["multilabel"] else "share that was right",
+        )
         axes.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=1)
         for _, evaluation in own.iterrows():
             tested = findings.tested(evaluation)
-            claims = findings.task.claims(findings.truth[tested.index], findings.probabilities(tested))
+            claims = findings.task.claims(findings.truth[tested.index], probabilities_of(tested))
             given, right, counts = reliability_curve(*map(np.concatenate, zip(*claims, strict=True)))
             error = percent(evaluation["calibration_error"])
             label = f"{findings.label(evaluation)}, {evaluation['test_condition']}: {error}"

@@ -9,7 +9,7 @@ from serflow.drawing import confusion_plot, shortened
 from serflow.metrics.headline import headline_rows
 from serflow.metrics.scorings import HEADLINE
 from serflow.metrics.tidy import UNKNOWN, tabulate
-from serflow.workflow.evaluations import read_overlaps, read_predictions
+from serflow.store.evaluations import read_overlaps, read_predictions
 
 
 def figures_of(paths: Sequence[Path], multilabel: bool) -> pd.DataFrame:

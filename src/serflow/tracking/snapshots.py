@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from serflow.files import read_json
+from serflow.store.status import FAILED, read_status
 from serflow.tracking.ledger import Entry
-from serflow.workflow.status import FAILED, read_status
 
 
 class Snapshot(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from serflow.store.digests import code_digest, digest
+from serflow.store.status import FAILED, FINISHED, RUNNING
 from serflow.tracking.ledger import Entry, read_ledgers
 from serflow.tracking.scores import as_metrics, figures_of, plot_confusions
 from serflow.tracking.snapshots import Snapshot, begun
 from serflow.tracking.store import TrackedExperiment, create_store
-from serflow.workflow.digests import code_digest, digest
-from serflow.workflow.status import FAILED, FINISHED, RUNNING
 
 LEVEL = "serflow.level"
 PARENTS = {

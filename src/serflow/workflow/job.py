@@ -14,7 +14,7 @@ import pandas as pd
 
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
-from serflow.workflow.digests import PACKAGE, PYTHON, code_digest
+from serflow.store.digests import PACKAGE, PYTHON, code_digest
 
 CLOCK_SKEW_SECONDS = 60
 FAILURES = "logs/failures"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from serflow.files import read_json, write_text
-from serflow.workflow.digests import code_digest, digest
+from serflow.store.digests import code_digest, digest
 from serflow.workflow.job import Job
 
 STORED = {

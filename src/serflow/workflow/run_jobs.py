@@ -13,8 +13,8 @@ from serflow.models import file_name
 from serflow.settings.config import Experiment
 from serflow.sources.manifest import scan
 from serflow.splits.folds import TEST, TRAIN, Fold
+from serflow.store.digests import digest
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.digests import digest
 from serflow.workflow.folds import describe_fold, read_fold
 from serflow.workflow.job import Job
 from serflow.workflow.model_specs import PlannedModel

@@ -12,16 +12,17 @@ from typing import Any
 from serflow.errors import SerflowError
 from serflow.files import remove_abandoned_drafts, replacing
 from serflow.settings.config import Experiment, check_config
-from serflow.tracking.ledger import Entry, describe_runs, record_runs
+from serflow.store.digests import PACKAGE, digest
+from serflow.store.version import claim_store
+from serflow.tracking.ledger import Entry, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.digests import PACKAGE, digest
 from serflow.workflow.experiment_jobs import plan_runs
 from serflow.workflow.job import FAILURES
+from serflow.workflow.ledger_entries import describe_runs
 from serflow.workflow.model_specs import trimming_as_saved
 from serflow.workflow.plan import Plan
 from serflow.workflow.sources import Sources
-from serflow.workflow.store_format import claim_store
 from serflow.workflow.view_jobs import plan_data_views, plan_result_views
 
 

@@ -25,7 +25,7 @@ from serflow.sources import Source
 from serflow.sources.download import fetch
 from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, RawFile, locate, printable, scan
 from serflow.splits.folds import TEST, TRAIN
-from serflow.workflow.digests import code_digest, digest
+from serflow.store.digests import code_digest, digest
 from serflow.workflow.model_specs import saved_card
 
 

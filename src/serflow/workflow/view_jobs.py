@@ -10,8 +10,8 @@ from serflow.noises import NOISE_SETS
 from serflow.saved.card import CARD
 from serflow.settings.config import Experiment
 from serflow.splits.folds import TEST, TRAIN, VALIDATION
+from serflow.store.digests import digest
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.digests import digest
 from serflow.workflow.folds import read_fold
 from serflow.workflow.job import Job
 from serflow.workflow.plan import Plan

@@ -1,4 +1,4 @@
-"""Tables as CSV files that are safe to open in a spreadsheet."""
+"""Tables as CSV files that are safe to open in a spreadsheet, and back."""
 
 import re
 from pathlib import Path
