@@ -70,4 +70,5 @@ def emotion_exhibits(findings: Findings) -> Iterator[Exhibit]:
             "-".join(["confusion", *evaluation[EVALUATION]]),
             findings.marks(findings.evaluations.loc[[index]]),
         )
+        averaged = "" if len(findings.tested(evaluation)) == evaluation["tested"] else ", averaged over repeats"
         yield Exhibit(name, f"Confusion{averaged}: {describe(evaluation)}", plot, marks, folded=index > 0)
