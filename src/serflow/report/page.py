@@ -12,6 +12,8 @@ from serflow.report.exhibits import Exhibit
 from serflow.report.export import as_cells, export
 from serflow.report.summary import percent
 
+LETTERS_PER_COLUMN = 44
+"""Of the page. A wider table gets a row to itself."""
 TYPES = {".csv": "text/csv", ".tex": "text/plain", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
 
 
@@ -35,7 +37,9 @@ def _shown(exhibit: Exhibit, folder: Path, pdf: bool) -> dict[str, Any]:
     }
     shown["kind"] = exhibit.name.partition("-")[0]
     if isinstance(exhibit.content, pd.DataFrame):
-        return shown | {"header": list(exhibit.content), "rows": as_cells(exhibit.content)}
+        header, rows = list(map(str, exhibit.content)), as_cells(exhibit.content)
+        letters = sum(2 + max(map(len, [*title.split(), *cells])) for title, *cells in zip(header, *rows, strict=True))
+        return shown | {"header": header, "rows": rows, "wide": letters > LETTERS_PER_COLUMN}
     return shown | {"image": next(iter(files))}
 
 

@@ -29,7 +29,7 @@ def paper_exhibits(findings: Findings, windows: pd.DataFrame | None) -> Iterator
     elif corpus == "emodb":
         tables = _capsnet_table(findings.headline)
     for number, caption, rows in tables:
-        yield Exhibit(f"table{number}", caption, rows, findings.marks(findings.evaluations), folded=len(rows) > 20)
+        yield Exhibit(f"table{number}", caption, rows, findings.marks(findings.evaluations), folded=len(rows) > 14)
 
 
 def _capsnet_table(headline: pd.DataFrame) -> Iterator[Table]:

@@ -21,7 +21,7 @@ def calibration_exhibits(findings: Findings) -> Iterator[Exhibit]:
     for number, own in evaluations.groupby(evaluations.index // len(COLOURS)):
         figure, axes = panel(
             "probability given",
-            "share that had the emotion, over all emotions" if findings.facts["multilabel"] else "share that was right",
+            "share that had the emotion" if findings.facts["multilabel"] else "share that was right",
         )
         axes.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=1)
         for _, evaluation in own.iterrows():
