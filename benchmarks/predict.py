@@ -18,6 +18,7 @@ def stock(paths):
     import torch
     import transformers
 
+    transformers.logging.disable_progress_bar()
     prepare = transformers.WhisperFeatureExtractor()
     encoder = transformers.WhisperModel.from_pretrained("openai/whisper-base").encoder
 

@@ -75,7 +75,9 @@ def _around(values: np.ndarray, frames: int) -> np.ndarray:
 def _measure(samples: Floats) -> tuple[np.ndarray, np.ndarray]:
     """For each frame, its level and the most that any band rises above that band's floor, in dB."""
     frames = spectra.centred_frames(samples - samples.mean(), BANDS.frame_length, HOP)
-    bands = spectra.power_spectrum(frames, BANDS.n_fft) @ spectra.mel_filters(BANDS.n_fft, BANDS.n_mels, "htk")
+    filters = spectra.mel_filters(BANDS.n_fft, BANDS.n_mels, "htk").T.copy()
+    # Not `@`, whose BLAS threads go on spinning and halve the speed of the model that runs next.
+    bands = np.einsum("fk,bk->fb", spectra.power_spectrum(frames, BANDS.n_fft), filters)
     powers = np.column_stack([np.square(frames).mean(axis=1), bands])
     levels = 10 * np.log10(_around(powers, SMOOTHING).mean(axis=2) + 1e-20)
     return levels[:, 0], (levels[:, 1:] - np.quantile(levels[:, 1:], 0.1, axis=0)).max(axis=1)

@@ -106,7 +106,7 @@ def train_epoch(
             group["lr"] = rate * group["factor"] * remaining * min(1, step / settings.warmup_steps)
         optimizer.zero_grad()
         for piece in examples.pieces(batch, model.network.piece_steps):
-            with _precision(examples.device, settings):
+            with precision(examples.device, settings):
                 scores = model(examples.inputs(piece))
             loss = model.network.loss(scores.float(), examples.targets(piece, soft=model.network.soft_labels)).sum()
             (loss / len(batch)).backward()
@@ -131,7 +131,7 @@ def _learning_rate(history: History, settings: TrainingSettings) -> float:
 
 
 def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings) -> dict[str, float]:
-    with _precision(examples.device, settings):
+    with precision(examples.device, settings):
         scores = score(model, examples)
     targets, aimed = (
         examples.targets(np.arange(len(examples)), soft=soft) for soft in (False, model.network.soft_labels)
@@ -143,5 +143,5 @@ def _validate(model: Recogniser, examples: Examples, settings: TrainingSettings)
     }
 
 
-def _precision(device: torch.device, settings: TrainingSettings) -> torch.autocast:
+def precision(device: torch.device, settings: TrainingSettings) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, settings.precision == "auto" and has_fast_bfloat16(device))

@@ -22,7 +22,7 @@ from serflow.settings.data import WindowSettings
 from serflow.settings.models import TrainingSettings
 from serflow.splits.folds import TRAIN, VALIDATION, Divider
 from serflow.training.examples import Examples
-from serflow.training.loop import History, best_epoch, fit
+from serflow.training.loop import History, best_epoch, fit, precision
 from serflow.windows import regular_windows, training_windows
 from serflow.workflow.folds import read_fold, shards_of
 from serflow.workflow.job import Job
@@ -97,7 +97,10 @@ class TrainingSide:
         train = functools.partial(fit, spec, settings=settings, seed=self.seed)
         model, history = train(training, validation, checkpoint=folder / CHECKPOINTS[0], after_epoch=after_epoch)
         write_json(folder / "history.json", history)
-        probabilities = clip_probabilities(model, self._windows, self._clips[VALIDATION], self._examples(VALIDATION))
+        with precision(self._device, settings):
+            probabilities = clip_probabilities(
+                model, self._windows, self._clips[VALIDATION], self._examples(VALIDATION)
+            )
         if self._fold.division.scheme == "final":
             progress("training again, on all the data")
             training = self._shown("both", spec)
