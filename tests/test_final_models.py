@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from mlflow.entities import LoggedModelStatus
 from recordings import write
 from workflows import TINY, served, snakemake, tracked_runs
 
@@ -18,6 +19,7 @@ import serflow
 from serflow import audio
 from serflow.synthetic import aihub
 from serflow.tracking.location import tracking_uri
+from serflow.tracking.sync import sync
 
 SAVING = TINY | {"conditions": "clean", "divisions": "holdout", "final_model": True, "models": "whisper-tiny"}
 SAVING |= {"features": {"encoder": {"layers": 2}}, "windows": {"seconds": 1}}
@@ -182,6 +184,16 @@ def test_mlflow_serves_the_logged_model(trained, data, speech, monkeypatch):
     assert (spoken["predicted"], spoken["p_anger"]) == (expected.predicted, pytest.approx(expected.p_anger, abs=0.01))
     assert (silent["record"], silent["predicted"]) == (1, [])
     assert (refused.status_code, "base64" in refused.text) == (400, True)
+
+
+def test_logging_a_model_goes_on_from_an_interruption(trained):
+    results = trained / "results"
+    client, (run,) = tracked_runs(results, "final", "tuned")
+    model_id = run.data.tags["serflow.model_uri"].removeprefix("models:/")
+    client.finalize_logged_model(model_id, LoggedModelStatus.FAILED)
+    client.delete_tag(run.info.run_id, "serflow.revision")
+    sync(results, tracking_uri(results))
+    assert client.get_logged_model(model_id).status == LoggedModelStatus.READY
 
 
 def test_a_model_is_replaced_without_the_users_files_and_never_while_it_is_being_scored(trained):

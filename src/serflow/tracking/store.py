@@ -91,7 +91,10 @@ class TrackedExperiment:
         model = model or self.client.create_logged_model(self._id, "model", run.info.run_id, {KEY: folder.name})
         if model.status != LoggedModelStatus.READY:
             self.client.log_model_artifacts(model.model_id, str(folder))
-            self.client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, 0)])
+            if model.model_id not in [
+                output.model_id for output in self.client.get_run(run.info.run_id).outputs.model_outputs
+            ]:
+                self.client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, 0)])
             self.client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
         return model.model_uri
 
