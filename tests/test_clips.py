@@ -58,3 +58,15 @@ def test_a_clips_excerpt_depends_on_the_seed_and_not_on_other_clips(recordings):
     fewer = added_noises((root, utterances[3:], sounds[3:]), samples)[0]
     assert fewer.equals(everything[3:].reset_index(drop=True))
     assert (added_noises(recordings, samples, seed=1)[0].offset_whole != everything.offset_whole).all()
+
+
+@given(st.integers(1, 7), st.integers())
+def test_a_few_noises_per_utterance_are_some_of_all_its_mixtures(recordings, count, seed):
+    samples = np.random.default_rng(0).normal(size=(5, 99_000)).astype(np.float32)
+    noises = pd.DataFrame({"noise": list("abcde"), "bandwidth": 8000, "samples": list(samples)})
+    every, some = (
+        mixed_clips(recordings[1], noises, snr=0, test_share=0.3, seed=seed, per_utterance=limit)
+        for limit in (None, count)
+    )
+    assert some.groupby("utterance").size().tolist() == [min(count, 5)] * 6
+    assert some.merge(every).equals(some)
