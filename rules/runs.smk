@@ -29,7 +29,7 @@ use rule screen_utterances as train_model with:
         log_of("train"),
     threads: threads_of("train")
     resources:
-        mem_mb=more_on_retry(4000),
+        mem_mb=more_on_retry(5000),
         runtime=more_on_retry(720),
         gpu=gpus_of("train"),
         slurm_partition=partition_of("train"),
