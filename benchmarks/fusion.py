@@ -10,10 +10,10 @@ from serflow.devices import prepare_device
 from serflow.features.tables import write_features
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
-from serflow.settings.config import Experiment
 from serflow.settings.models import TrainingSettings
 from serflow.training.examples import Examples
 from serflow.training.loop import new_optimizer, train_epoch
+from serflow.workflow.config import Experiment
 from serflow.workflow.model_specs import plan_model
 
 SHAPES = {"log_mel": (300, 100), "mfcc": (300, 40), "voice": (1, 22)}

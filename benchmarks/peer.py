@@ -6,7 +6,7 @@ import os
 from benchmarks import inputs
 from benchmarks.timing import command, row, workflow
 from serflow.encoders.checkpoints import obtain
-from serflow.spreadsheets import read_metrics
+from serflow.metrics.tidy import read_metrics
 
 FEATURES = {
     "emodb-fast": ("openSMILE", {"type": ["os"], "set": "ComParE_2016"}),

@@ -9,10 +9,10 @@ import yaml
 
 from benchmarks.timing import Measured, command, row
 from serflow.files import write_json, write_table
-from serflow.predictions import CLIP_COLUMNS
-from serflow.splits.folds import TEST, TRAIN, Divider
+from serflow.jobs.arguments import divider_of
+from serflow.predictions.predictor import CLIP_COLUMNS
+from serflow.splits.folds import TEST, TRAIN
 from serflow.splits.overlap import measure_overlap
-from serflow.workflow.folds import fold_columns, read_fold
 from serflow.workflow.session import Session
 
 CHECKOUT = Path(__file__).parents[1]
@@ -24,7 +24,7 @@ def run(session, *stages):
         command(
             sys.executable,
             "-m",
-            "serflow.workflow.launch",
+            "serflow.jobs.launch",
             session.plan.script(job.stage),
             job.description,
             cwd=session.results,
@@ -35,15 +35,11 @@ def run(session, *stages):
 
 
 def invent(job, rng):
-    args, fold = job.args, read_fold(job.args["fold"])
+    args = job.args
     ((condition, side),), emotions = args["tests"].items(), np.array(args["emotions"])
-    divider = Divider(
-        job.table(args["utterances"]), {level: job.table(path) for level, path in side["clips"].items()}, fold
-    )
-    clips, identity = (
-        divider.select(list(side["clips"]), TEST),
-        {**args["identity"], "test_condition": condition, **fold_columns(fold)},
-    )
+    divider = divider_of(job, side)
+    clips = divider.select(list(side["clips"]), TEST)
+    identity = {**args["identity"], "test_condition": condition, **divider.fold.columns}
     chances = rng.dirichlet(np.full(len(emotions), 0.3), len(clips))
     table = clips[CLIP_COLUMNS].assign(
         **identity, scoring="utterance", majority="anger", predicted=emotions[chances.argmax(axis=1), None].tolist()

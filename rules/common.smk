@@ -87,7 +87,7 @@ def command_of(stage):
     if USES_CONDA:
         # The environment holds the dependencies, and the library is the one that planned the job.
         python = ["env", f"PYTHONPATH={session.library}", "python"]
-    return lambda wildcards: [*python, "-P", "-m", "serflow.workflow.launch", str(session.plan.script(stage))]
+    return lambda wildcards: [*python, "-P", "-m", "serflow.jobs.launch", str(session.plan.script(stage))]
 
 
 def threads_of(stage):

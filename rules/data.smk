@@ -39,17 +39,13 @@ use rule screen_utterances as prepare_noises with:
         command=command_of("noises"),
 
 
-use rule screen_utterances as mix_clips with:
+use rule prepare_noises as mix_clips with:
     input:
         unpack(inputs_of("clips")),
     output:
         output_of("clips"),
     log:
         log_of("clips"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(10),
     params:
         command=command_of("clips"),
 

@@ -112,7 +112,7 @@ use rule screen_utterances as explain_model with:
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(120),
-        gpu=0,
+        gpu=gpus_of("explain"),
         slurm_partition=partition_of("explain"),
     params:
         command=command_of("explain"),

@@ -23,67 +23,51 @@ use rule screen_utterances as write_labels with:
         command=command_of("labels_view"),
 
 
-use rule screen_utterances as write_utterances with:
+use rule write_labels as write_utterances with:
     input:
         unpack(inputs_of("utterances_view")),
     output:
         output_of("utterances_view"),
     log:
         log_of("utterances_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("utterances_view"),
 
 
-use rule screen_utterances as write_splits with:
+use rule write_labels as write_splits with:
     input:
         unpack(inputs_of("splits_view")),
     output:
         output_of("splits_view"),
     log:
         log_of("splits_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("splits_view"),
 
 
-use rule screen_utterances as write_predictions with:
+use rule write_labels as write_predictions with:
     input:
         unpack(inputs_of("predictions_view")),
     output:
         output_of("predictions_view"),
     log:
         log_of("predictions_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("predictions_view"),
 
 
-use rule screen_utterances as write_metrics with:
+use rule write_labels as write_metrics with:
     input:
         unpack(inputs_of("metrics_view")),
     output:
         output_of("metrics_view"),
     log:
         log_of("metrics_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("metrics_view"),
 
 
-use rule screen_utterances as write_report with:
+use rule write_labels as write_report with:
     input:
         unpack(inputs_of("report_view")),
     output:
@@ -96,24 +80,16 @@ use rule screen_utterances as write_report with:
         ),
     log:
         log_of("report_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("report_view"),
 
 
-use rule screen_utterances as write_models with:
+use rule write_labels as write_models with:
     input:
         unpack(inputs_of("models_view")),
     output:
         output_of("models_view"),
     log:
         log_of("models_view"),
-    threads: 1
-    resources:
-        mem_mb=more_on_retry(2000),
-        runtime=more_on_retry(20),
     params:
         command=command_of("models_view"),

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from serflow.files import write_json
-from serflow.workflow.job import Job, run_job
+from serflow.jobs.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
 from serflow.clips import clean_clips, mixed_clips
 from serflow.files import write_table
-from serflow.workflow.job import Job, run_job
+from serflow.jobs.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -5,8 +5,8 @@ import numpy as np
 from serflow.clips import render
 from serflow.features.extractor import build_extractor
 from serflow.features.tables import write_features
+from serflow.jobs.job import Job, run_job
 from serflow.progress import Progress
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

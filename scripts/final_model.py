@@ -3,19 +3,19 @@ from dataclasses import asdict
 from pathlib import Path
 
 from serflow.audio import SAMPLE_RATE
-from serflow.decisions import Decider
 from serflow.encoders.checkpoints import Checkpoint
 from serflow.encoders.weights import copy_encoder
 from serflow.files import read_json, replacing_folder, write_json, write_table
+from serflow.jobs.job import Job, run_job
 from serflow.labels import kept
 from serflow.metrics.headline import by_series, headline_rows
 from serflow.metrics.tidy import tabulate
-from serflow.run_files import DECISIONS, HEARD, WEIGHTS
+from serflow.predictions.decisions import Decider
 from serflow.saved.card import Card, encoder_folder
 from serflow.saved.serving import write_mlmodel
 from serflow.splits.overlap import describe_heard
 from serflow.store.evaluations import read_overlaps, read_predictions
-from serflow.workflow.job import Job, run_job
+from serflow.store.run_files import DECISIONS, HEARD, WEIGHTS
 
 
 def main(job: Job) -> None:

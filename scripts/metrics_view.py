@@ -1,7 +1,7 @@
+from serflow.jobs.job import Job, run_job
 from serflow.metrics.tidy import tabulate
 from serflow.spreadsheets import write_csv
 from serflow.store.evaluations import read_overlaps, read_predictions
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

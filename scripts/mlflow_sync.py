@@ -1,9 +1,9 @@
 from serflow.errors import SerflowError
 from serflow.files import write_json
+from serflow.jobs.job import Job, run_job
 from serflow.tracking.location import store_identity
 from serflow.tracking.store import TRACKING_ERRORS
 from serflow.tracking.sync import sync
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

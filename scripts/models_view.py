@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 from serflow.files import write_json
-from serflow.workflow.job import Job, run_job
+from serflow.jobs.job import Job, run_job
 
 
 def main(job: Job) -> None:

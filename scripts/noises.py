@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from serflow.files import write_table
+from serflow.jobs.job import Job, run_job
 from serflow.noises.recordings import prepare
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

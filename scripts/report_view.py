@@ -6,65 +6,44 @@ from serflow.audio import Floats
 from serflow.clips import render
 from serflow.conditions import CLEAN, canonical
 from serflow.files import read_json, write_text
-from serflow.report.breakdowns import emotion_exhibits, speaker_exhibits, unit_exhibits
-from serflow.report.data_section import data_exhibits
-from serflow.report.explanation_section import explanation_exhibits
+from serflow.jobs.job import Job, run_job
+from serflow.metrics.tidy import read_metrics
+from serflow.report.assembly import assemble
 from serflow.report.findings import Findings
-from serflow.report.mistakes import confident_mistakes
-from serflow.report.noise_section import noise_exhibits
-from serflow.report.page import render_page
-from serflow.report.paper_tables import paper_exhibits
-from serflow.report.ranking import differences, ranking_exhibits, rankings
-from serflow.report.summary import as_text, data_notes, main_table, noise_note
-from serflow.report.training_section import calibration_exhibits, curve_exhibits
-from serflow.spreadsheets import read_metrics
-from serflow.workflow.job import Job, run_job
+from serflow.spreadsheets import read_csv
+from serflow.store.run_files import HISTORY
+from serflow.store.view_files import CLOSING_SUMMARY, TRAINING_COUNTS, WINDOW_COUNTS
 
 
 def main(job: Job) -> None:
     args, folder = job.args, job.target.parent
-    metrics, utterances = read_metrics(job.results / args["metrics"]), job.table(args["utterances"])
-    findings = Findings(metrics, job.table(args["predictions"]), utterances, args)
-    noises = job.table(args["noises"]) if args["noises"] else None
-    notes = data_notes(utterances, metrics, args) + (
-        [] if noises is None else [noise_note(noises, args["unseen_noises"])]
-    )
-    table = main_table(metrics, multilabel=args["multilabel"], kept_share=utterances["dropped"].isna().mean())
-    write_text(folder / "summary.txt", as_text(table, notes))
+    utterances, noises = job.table(args["utterances"]), job.table(args["noises"]) if args["noises"] else None
+    histories = {run: (job.results / run).with_name(HISTORY) for run in args["trainings"]}
 
     def sound_of(row: pd.Series) -> Floats:
         clips = job.table(args["clips"][CLEAN if pd.isna(row["snr"]) else canonical(row["snr"])])
         mixing = {"noises": noises, "stretch": args["stretches"][row["unit"]], "test_share": args["test_share"]}
         return next(render(clips[clips["clip"] == row["clip"]], utterances, Path(job.context["root"]), **mixing))
 
-    histories = {run: (job.results / run).with_name("history.json") for run in args["trainings"]}
-    epochs = pd.DataFrame(
-        {"run": run, **args["trainings"][run], **epoch}
-        for run, path in histories.items()
-        if path.exists()
-        for epoch in read_json(path)
-    )
-    windows = pd.read_csv(folder / "windows.csv") if (folder / "windows.csv").exists() else None
-    leads = differences(findings)
-    sections = {
-        "Scores": [*ranking_exhibits(findings, leads, table), *unit_exhibits(findings)],
-        "Data": data_exhibits(findings, pd.read_parquet(folder / "training_counts.parquet")),
-        "The papers’ tables": paper_exhibits(findings, windows),
-        "Noise": noise_exhibits(findings),
-        "Speakers and emotions": [*speaker_exhibits(findings), *emotion_exhibits(findings)],
-        "Calibration and training": [*calibration_exhibits(findings), *curve_exhibits(findings, epochs)],
-        "Explanations": explanation_exhibits(
-            findings, [read_json(job.results / path) for path in args["explanations"]]
+    summary, page = assemble(
+        Findings(read_metrics(job.results / args["metrics"]), job.table(args["predictions"]), utterances, args),
+        folder,
+        noises=noises,
+        training_counts=pd.read_parquet(folder / TRAINING_COUNTS),
+        window_counts=read_csv(folder / WINDOW_COUNTS, numbers=["seed", "fold", "windows"])
+        if (folder / WINDOW_COUNTS).exists()
+        else None,
+        epochs=pd.DataFrame(
+            {"run": run, **args["trainings"][run], **epoch}
+            for run, path in histories.items()
+            if path.exists()
+            for epoch in read_json(path)
         ),
-    }
-    content = {
-        "experiment": job.key,
-        "notes": notes,
-        "measure": findings.measure,
-        "rankings": list(rankings(findings, leads)),
-    }
-    mistakes = list(confident_mistakes(findings, sound_of))
-    write_text(job.target, render_page(sections, folder, pdf=args["pdf"], mistakes=mistakes, **content))
+        explanations=[read_json(job.results / path) for path in args["explanations"]],
+        sound_of=sound_of,
+    )
+    write_text(folder / CLOSING_SUMMARY, summary)
+    write_text(job.target, page)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 from pathlib import Path
 
-from serflow.decisions import decide
 from serflow.files import write_json
+from serflow.jobs.fitting import TrainingSide, remove_checkpoints
+from serflow.jobs.job import Job, run_job
 from serflow.metrics.tasks import task_of
+from serflow.predictions.decisions import decide
 from serflow.settings.models import SearchSettings
+from serflow.store.run_files import SUMMARY
 from serflow.store.status import working_in
 from serflow.training.search import Choice, search
-from serflow.workflow.fitting import TrainingSide, remove_checkpoints
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:
@@ -20,7 +21,7 @@ def main(job: Job) -> None:
             decider = fitted.decider().with_threshold(job.args["threshold"])
             answers = decide(decider.probabilities(fitted.probabilities), decider.thresholds)
             score = float(task.overall(task.tally(fitted.truth, answers).sum(axis=0))[task.MAIN])
-            write_json(folder / "training.json", fitted.summary | {f"validation/{task.MAIN}": score})
+            write_json(folder / SUMMARY, fitted.summary | {f"validation/{task.MAIN}": score})
             remove_checkpoints(folder)
         return score
 

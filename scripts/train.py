@@ -1,11 +1,11 @@
 from dataclasses import asdict
 
 from serflow.files import read_json, write_json
-from serflow.run_files import DECISIONS, WEIGHTS
+from serflow.jobs.fitting import TrainingSide, remove_checkpoints
+from serflow.jobs.job import Job, run_job
+from serflow.store.run_files import DECISIONS, WEIGHTS
 from serflow.store.status import working_in
 from serflow.training.saving import save_model
-from serflow.workflow.fitting import TrainingSide, remove_checkpoints
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,9 @@ import os
 from pathlib import Path
 
 from serflow.files import write_table
+from serflow.jobs.job import Job, run_job
 from serflow.settings.data import ScreeningSettings
 from serflow.utterances import screen
-from serflow.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

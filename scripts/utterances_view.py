@@ -2,7 +2,7 @@ from pathlib import Path
 
 from serflow.counts import count_kept
 from serflow.files import write_table
-from serflow.workflow.job import Job, run_job
+from serflow.jobs.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -9,7 +9,7 @@ from workflows import CHECKOUT
 
 from serflow.conditions import canonical, levels
 from serflow.errors import SerflowError
-from serflow.settings.config import check_config
+from serflow.workflow.config import check_config
 
 
 def with_experiment(**experiment):

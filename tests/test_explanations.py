@@ -3,10 +3,10 @@
 import pytest
 import torch
 
-from serflow.explanations import attribute, branch_values, measure_values, scores_of
+from serflow.explanations.methods import attribute, branch_values, measure_values, scores_of
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
-from serflow.settings.config import Experiment
+from serflow.workflow.config import Experiment
 from serflow.workflow.model_specs import plan_model
 
 SHAPES = {"frames": (60, 21), "log_mel": (60, 24), "mfcc": (60, 20), "voice": (1, 22)}

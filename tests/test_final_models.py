@@ -63,6 +63,13 @@ def rescored(trained, data):
         "new": {"corpus": {"format": "ravdess", "path": "actors"}, "models": [models[0], models[4]]},
         "own": {"corpus": "emodb", "models": [models[0], models[3]]},
         "trimmed": {"corpus": "emodb", "models": models[1:3]},
+        "noisy": SAVING
+        | {
+            "conditions": [0, 10],
+            "noise": {"kinds": "white"},
+            "final_model": False,
+            "models": [models[0], "whisper-tiny"],
+        },
     }
     config = {"run": list(experiments), "data": str(data), "results": "rescored", "experiments": experiments}
     return snakemake(trained, config), trained / "rescored"
@@ -112,6 +119,17 @@ def test_a_saved_model_is_scored_on_another_corpus_and_its_own_is_marked_as_hear
     assert set(predictions.predicted.explode()) <= {"anger", "happiness", "neutral", "sadness"}
     np.testing.assert_allclose(predictions.filter(regex="^p_").sum(axis=1), 1)
     assert all("test/uar" in run.data.metrics for run in tracked_runs(results, experiment="new")[1])
+
+
+def test_a_saved_model_keeps_the_condition_that_it_was_trained_on(rescored):
+    results = rescored[1] / "noisy"
+    predictions, splits = (pd.read_parquet(results / f"{name}.parquet") for name in ("predictions", "splits"))
+    assert set(predictions.groupby(["model", "condition", "test_condition"]).groups) == {
+        *(("whisper-tiny", level, level) for level in ("snr0", "snr10")),
+        *(("moved/light/whisper-tiny", "clean", level) for level in ("snr0", "snr10")),
+    }
+    assert set(splits[splits.condition == "clean"].role) == {"test"}
+    assert len(splits[splits.role == "test"]) == len(predictions)
 
 
 def test_arrays_and_quieter_speech_give_the_files_answer(trained, data, speech):

@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from serflow.decisions import decide, tune_thresholds
 from serflow.models import MODELS, canonical_model
 from serflow.models.fusion import focal_loss
 from serflow.models.network import Steps
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
-from serflow.settings.config import Experiment
+from serflow.predictions.decisions import decide, tune_thresholds
 from serflow.settings.models import FocalSettings
 from serflow.training.saving import load_model, save_model
+from serflow.workflow.config import Experiment
 from serflow.workflow.model_specs import plan_model
 
 WIDTHS = {"frames": 21, "log_mel": 100, "mfcc": 40, "voice": 22}

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serflow.clips import mix
-from serflow.speech import is_silent, segments
+from serflow.saved.speech import is_silent, segments
 
 
 def hiss(seconds, level_db):

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score, hamming_loss
 from sklearn.preprocessing import MultiLabelBinarizer
 from workflows import TINY, snakemake, tracked_runs
 
-from serflow.spreadsheets import read_metrics
+from serflow.metrics.tidy import read_metrics
 from serflow.synthetic import aihub
 
 NETWORKS = {"a-capsnet": {"channels": 8}, "vit": {"width": 16, "layers": 1}}

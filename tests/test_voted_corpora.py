@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from workflows import CHECKOUT, snakemake
 
 from serflow.corpora import aihub, cremad
+from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import combinations, kept
 from serflow.settings.data import CorpusSettings
 from serflow.sources.manifest import scan
 from serflow.synthetic.aihub import HEADER
-from serflow.votes import label_by_votes
 
 PATTERNS = CHECKOUT.parent / "shared" / "data" / "aihub" / "vote_patterns.csv"
 VOTES = {

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from workflows import configured, snakemake, tracked_runs
 
-from serflow.spreadsheets import read_metrics
+from serflow.metrics.tidy import read_metrics
 
 EXPERIMENT = {"folds": [1, 2], "test_conditions": ["matched", "clean"]}
 

@@ -36,13 +36,14 @@ def count_windows(sides: Mapping[str, pd.DataFrame], settings: WindowSettings) -
     return pd.concat(tables)[["role", "label", "shift", "clips", "windows"]]
 
 
-def count_training(clips: pd.DataFrame, condition: str, windows: WindowSettings | None) -> pd.DataFrame:
-    """For each label of a training side: its utterances, its clips with the mixtures, and any windows."""
-    labels = combinations(clips["labels"]).rename("label")
-    counts = {
-        "training utterances": clips["utterance"].groupby(labels).nunique(),
-        f"clips, {condition}": labels.value_counts(),
-    }
-    if windows:
-        counts[f"windows, {condition}"] = labels.iloc[training_windows(clips, windows, seed=0)["row"]].value_counts()
-    return pd.DataFrame(counts)
+def count_training(sides: Mapping[str, pd.DataFrame], windows: WindowSettings | None) -> pd.DataFrame:
+    """From each condition's training side, each label's utterances, its clips with the mixtures, and any windows."""
+    counts: dict[str, pd.Series] = {}
+    for condition, clips in sides.items():
+        labels = combinations(clips["labels"])
+        counts.setdefault("training utterances", clips["utterance"].groupby(labels).nunique())
+        counts[f"clips, {condition}"] = labels.value_counts()
+        if windows:
+            shown = training_windows(clips, windows, seed=0)
+            counts[f"windows, {condition}"] = labels.iloc[shown["row"]].value_counts()
+    return pd.DataFrame(counts).sort_index().reset_index(names="label").astype({"label": "str"})

@@ -1,13 +1,15 @@
 """Tables as CSV files that are safe to open in a spreadsheet, and back."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from serflow.files import replacing
 
-_FORMULA = r"^(?=[=+\-@\t\r])(?!-\d+(?:\.\d+)?$)"
+_SIGN = r"[=+\-@\t\r]"
+_FORMULA, _GUARDED = rf"^(?={_SIGN})(?!-\d+(?:\.\d+)?$)", f"^'({_SIGN})"
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -22,8 +24,13 @@ def as_spreadsheet_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**guarded).rename(columns=lambda name: re.sub(_FORMULA, "'", str(name)))
 
 
-def read_metrics(path: Path) -> pd.DataFrame:
+def read_csv(path: Path, *, numbers: Sequence[str]) -> pd.DataFrame:
+    """What `write_csv` was given. Every column but these is text."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    for column in ("emotion", "predicted"):
-        table[column] = table[column].str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True)
-    return table.assign(value=pd.to_numeric(table["value"]))
+    for column in table:
+        table[column] = (
+            pd.to_numeric(table[column])
+            if column in numbers
+            else table[column].str.replace(_GUARDED, r"\1", regex=True)
+        )
+    return table

@@ -5,13 +5,13 @@ import sys
 import pandas as pd
 
 from serflow.corpora.matching import with_audio, without_repeats
+from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
 from serflow.sources.manifest import Manifest, by_stem
 from serflow.sources.table_formats import TEXT_SUFFIXES
 from serflow.sources.tables import read_table
-from serflow.votes import label_by_votes
 
 ID, TEXT, AGE, SEX = "wavid", "발화문", "나이", "성별"
 JUDGES = [f"{judge}번감정" for judge in range(1, 6)]

@@ -6,12 +6,12 @@ import pandas as pd
 
 from serflow.corpora.acted import acted_corpus
 from serflow.corpora.matching import with_audio, without_repeats
+from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
 from serflow.sources.manifest import Manifest, by_stem
 from serflow.sources.tables import read_table
-from serflow.votes import label_by_votes
 
 ACTED = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happiness", "NEU": "neutral", "SAD": "sadness"}
 VOTES = {code[0].lower(): emotion for code, emotion in ACTED.items()}

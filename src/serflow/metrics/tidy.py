@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 
 import numpy as np
@@ -13,6 +14,7 @@ from serflow.metrics.intervals import bounds, groups_of, resample
 from serflow.metrics.reliability import expected_error
 from serflow.metrics.tasks import task_of
 from serflow.splits.divisions import DIVISIONS
+from serflow.spreadsheets import read_csv
 
 EVALUATION = ["model", "condition", "test_condition", "division", "unit"]
 SERIES = [*EVALUATION, "scoring"]
@@ -41,6 +43,10 @@ def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame, *, multilabel: b
     table = pd.concat(tables, ignore_index=True)[COLUMNS]
     table.loc[table["value"].isna(), "note"] = UNKNOWN
     return table
+
+
+def read_metrics(path: Path) -> pd.DataFrame:
+    return read_csv(path, numbers=["value"])
 
 
 def outcomes(predictions: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:

@@ -38,6 +38,10 @@ class Findings:
     def measure(self) -> str:
         return TITLES[self.task.MAIN]
 
+    @property
+    def kept_share(self) -> float:
+        return self.utterances["dropped"].isna().mean()
+
     @functools.cached_property
     def headline(self) -> pd.DataFrame:
         return headline_rows(self.metrics)

@@ -25,7 +25,7 @@ def paper_exhibits(findings: Findings, windows: pd.DataFrame | None) -> Iterator
     tables: Iterable[Table] = []
     corpus = findings.facts["corpus"]
     if findings.facts["multilabel"]:
-        tables = _fusion_tables(findings.headline, findings.utterances, windows, on_aihub=corpus == "aihub")
+        tables = _fusion_tables(findings, windows, on_aihub=corpus == "aihub")
     elif corpus == "emodb":
         tables = _capsnet_table(findings.headline)
     for number, caption, rows in tables:
@@ -44,20 +44,18 @@ def _capsnet_table(headline: pd.DataFrame) -> Iterator[Table]:
         yield (2, "A-CapsNet paper, Table 2: accuracy (%) by condition", rows)
 
 
-def _fusion_tables(
-    headline: pd.DataFrame, utterances: pd.DataFrame, windows: pd.DataFrame | None, *, on_aihub: bool
-) -> Iterator[Table]:
+def _fusion_tables(findings: Findings, windows: pd.DataFrame | None, *, on_aihub: bool) -> Iterator[Table]:
     roles = ["train", "validation", "test"]
     counts = pd.DataFrame(published.FUSION_COUNTS, index=["paper", *(f"paper {role}" for role in roles)]).T
     counts = counts.astype("Int64") if on_aihub else counts[[]]
-    labels = count_labels(utterances).join(counts.filter(["paper"]), on="label")
+    labels = count_labels(findings.utterances).join(counts.filter(["paper"]), on="label")
     yield (3, "Fusion paper, Table 3: utterances per label", labels)
     if windows is not None:
         keys = ["condition", "division", "unit", "seed", "fold", "label"]
         wide = windows.pivot(index=keys, columns="role", values="windows")[roles].fillna(0).astype(int).reset_index()
         yield (4, "Fusion paper, Table 4: windows per label after shifting", wide.join(counts.iloc[:, 1:], on="label"))
 
-    scores = _scores(headline, utterances["dropped"].isna().mean(), on_aihub)
+    scores = _scores(findings.headline, findings.kept_share, on_aihub)
     scores = scores[scores["model"].isin(published.FUSION_SCORES)]
     fused, square = scores["model"].str.contains("+", regex=False), scores["model"] == "vit-square"
     selections = {

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
+from serflow.conditions import canonical
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
 from serflow.settings.data import WindowSettings
@@ -22,6 +23,12 @@ class Feature(BaseModel):
     denoising: dict[str, Any] | None = None
 
 
+class TrainedOn(BaseModel):
+    corpus: str
+    condition: Annotated[str, AfterValidator(canonical)]
+    synthetic: bool
+
+
 class Card(BaseModel):
     format: int = FORMAT
     made_by: str
@@ -35,7 +42,7 @@ class Card(BaseModel):
     trim_db: float | None
     longest_seconds: float
     """Of the training utterances."""
-    trained_on: dict[str, Any]
+    trained_on: TrainedOn
     scores: list[dict[str, Any]]
     """Of the same recipe in the experiment's folds. The final model itself has no data left to be tested on."""
 

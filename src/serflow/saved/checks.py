@@ -8,8 +8,8 @@ from safetensors import SafetensorError, safe_open
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
 from serflow.models import NETWORKS
-from serflow.run_files import DECISIONS, HEARD, WEIGHTS
 from serflow.saved.card import Card
+from serflow.store.run_files import DECISIONS, HEARD, WEIGHTS
 
 
 def checked_card(folder: Path) -> Card:

@@ -9,16 +9,16 @@ import pandas as pd
 
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.batching import batches_of
-from serflow.decisions import Decider
 from serflow.devices import choose_device
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
 from serflow.features.extractor import Extractor, build_extractor
 from serflow.files import read_json
-from serflow.predictions import Predictor
-from serflow.run_files import DECISIONS, WEIGHTS
+from serflow.predictions.decisions import Decider
+from serflow.predictions.predictor import Predictor
 from serflow.saved.checks import checked_card
 from serflow.saved.recordings import Passage, Recording, passages
+from serflow.store.run_files import DECISIONS, WEIGHTS
 from serflow.training.examples import Examples
 from serflow.training.saving import load_model
 from serflow.utterances import sounding_part

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from serflow import audio, speech
+from serflow import audio
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
+from serflow.saved import speech
 from serflow.sources.decoders import BrokenAudioError
 from serflow.sources.manifest import AUDIO_SUFFIXES, printable, scan
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-import serflow
 from serflow.errors import SerflowError
 from serflow.files import write_text
+from serflow.saved.model import SavedModel
 
 USAGE = "Send records with `audio` (a file's bytes in base64), or with `samples` and `rate`."
 
@@ -26,7 +26,7 @@ class Served:
     """Takes no paths, which would let clients probe the server's files."""
 
     def __init__(self, folder: str) -> None:
-        self._model = serflow.load(folder)
+        self._model = SavedModel(folder)
 
     def predict(self, records: Any, params: Any = None) -> pd.DataFrame:
         """The rows of `serflow predict`, with the number of the `record` in place of `path`."""

@@ -55,6 +55,11 @@ class Fold:
     """From 1."""
     settings: SplittingSettings
 
+    @property
+    def columns(self) -> dict[str, str | int]:
+        """How tables name it."""
+        return {"division": self.division.name, "unit": self.unit, "seed": self.seed, "fold": self.number}
+
     def stretch(self, role: str) -> Stretch:
         """The part of each noise that clips of this role are mixed with."""
         if self.unit == "clip":
@@ -84,10 +89,10 @@ class Divider:
 
     def __init__(self, utterances: pd.DataFrame, clips: Mapping[str, pd.DataFrame], fold: Fold) -> None:
         """`clips` holds the table of each level by its name."""
-        self._all_utterances = utterances
+        self.all_utterances = utterances
         self._utterances = kept(utterances)
         self._clips = clips
-        self._fold = fold
+        self.fold = fold
         if fold.unit != "clip":
             self._utterances["role"] = self._roles(self._utterances, "")
         self._divided: dict[str, pd.DataFrame] = {}
@@ -95,7 +100,7 @@ class Divider:
     def select(self, levels: Sequence[str], *roles: str) -> pd.DataFrame:
         """The clips at these levels with one of these roles, with the columns of their utterances."""
         table = pd.concat([self._level(level) for level in levels])
-        table, fold = table[table["role"].isin(roles)], self._fold
+        table, fold = table[table["role"].isin(roles)], self.fold
         if unseen := fold.settings.unseen_noises:
             table = table[table["noise"].isna() | (table["noise"].isin(unseen) == (table["role"] == TEST))]
         # What varies independently, so that a bootstrap can resample it.
@@ -105,13 +110,13 @@ class Divider:
     def _level(self, level: str) -> pd.DataFrame:
         if level not in self._divided:
             table = self._clips[level][["clip", "utterance", "noise", "snr", "bandwidth"]].merge(self._utterances)
-            if self._fold.unit == "clip":
+            if self.fold.unit == "clip":
                 table["role"] = self._roles(table, level)
             self._divided[level] = table
         return self._divided[level]
 
     def _roles(self, rows: pd.DataFrame, level: str) -> np.ndarray:
-        fold = self._fold
+        fold = self.fold
         groups, strata = rows[fold.unit], combinations(rows["labels"])
         count_folds(fold.division, fold.unit, groups.nunique(), fold.settings)
         if fold.division.scheme == "whole":
@@ -132,13 +137,13 @@ class Divider:
         return roles
 
     def _test_side(self, rows: pd.DataFrame, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
-        fold, settings = self._fold, self._fold.settings
+        fold, settings = self.fold, self.fold.settings
         division = fold.division
         if division.scheme in ("given", "final"):
             return rows["split"].eq(TEST).to_numpy() if division.scheme == "given" else np.zeros(len(rows), bool)
         if division.scheme == "leave-one-out":
             # Numbered before screening, as the planner counted them.
-            labelled = self._all_utterances[self._all_utterances["screened"]]
+            labelled = self.all_utterances[self.all_utterances["screened"]]
             return self._chosen(groups, [sorted(labelled[fold.unit].unique())[fold.number - 1]])
         if settings.test_speakers:
             return self._chosen(groups, settings.test_speakers)
@@ -153,7 +158,7 @@ class Divider:
     def _chosen(self, groups: pd.Series, names: Sequence[str]) -> np.ndarray:
         if absent := sorted(set(names) - set(groups)):
             raise SerflowError(
-                f"Nothing usable is left to test of {self._fold.unit} {', '.join(absent)}. "
+                f"Nothing usable is left to test of {self.fold.unit} {', '.join(absent)}. "
                 "Leave that fold out with `folds`, or correct splitting.test_speakers."
             )
         return groups.isin(names).to_numpy()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from serflow.files import read_json
+from serflow.store.run_files import CHOICE, HISTORY, SUMMARY
 from serflow.store.status import FAILED, read_status
 from serflow.tracking.ledger import Entry
 
@@ -29,12 +30,12 @@ def begun(results: Path, ledger: dict[str, Entry]) -> dict[str, Snapshot]:
 
 
 def _trials(results: Path, entry: Entry) -> Iterator[Entry]:
-    for choice in (results / entry["trials"]).glob("*/choice.json") if entry["trials"] else ():
+    for choice in (results / entry["trials"]).glob(f"*/{CHOICE}") if entry["trials"] else ():
         chosen = {f"chosen.{name}": str(value) for name, value in read_json(choice).items()}
         yield {
             **entry,
             "name": f"{entry['name']} {choice.parent.name.replace('-', ' ')}",
-            "training": str(choice.relative_to(results).with_name("training.json")),
+            "training": str(choice.relative_to(results).with_name(SUMMARY)),
             "evaluation": None,
             "params": entry["params"] | chosen,
         }
@@ -48,7 +49,7 @@ def _look(results: Path, entry: Entry, level: str) -> Snapshot | None:
     evaluation = predictions and read_status(predictions.parent)
     if evaluation and evaluation["state"] == FAILED:
         status |= {"state": FAILED, "error": f"in the evaluation: {evaluation['error']}"}
-    history = summary.with_name("history.json")
+    history = summary.with_name(HISTORY)
     card = results / entry["final_model"] if level == "final" else None
     return Snapshot(
         entry,

@@ -1,1 +1,1 @@
-"""The one training loop, and the examples that feed it."""
+"""Fitting a model: the one training loop, the light head's solver, calibration, and the examples that feed them."""

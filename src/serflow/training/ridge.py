@@ -13,11 +13,11 @@ import pandas as pd
 import torch
 from scipy import linalg
 
-from serflow.calibration import fit_logistic
 from serflow.models.kernel_head import KernelHead
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
 from serflow.splits.partition import partition
+from serflow.training.calibration import fit_logistic
 from serflow.training.examples import Examples
 from serflow.training.scaling import fit_scalers
 

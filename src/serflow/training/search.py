@@ -11,6 +11,7 @@ from serflow.errors import SerflowError
 from serflow.files import read_json, write_json
 from serflow.seeding import seed_for
 from serflow.settings.models import SearchSettings
+from serflow.store.run_files import CHOICE
 from serflow.training.loop import DivergedError
 
 Choice = dict[str, Any]
@@ -39,11 +40,11 @@ def search(
     for number in range(1, settings.trials + 1):
         study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed_for(seed, number) % 2**32)
         own = folder / f"trial-{number}"
-        if (own / "choice.json").exists():
-            study.enqueue_trial(read_json(own / "choice.json"))
+        if (own / CHOICE).exists():
+            study.enqueue_trial(read_json(own / CHOICE))
         trial = study.ask(space)
         if not (own / "score.json").exists():
-            write_json(own / "choice.json", trial.params)
+            write_json(own / CHOICE, trial.params)
             try:
                 write_json(own / "score.json", attempt(trial.params, own))
             except DivergedError:

@@ -1,1 +1,1 @@
-"""Turning a configuration into jobs, and running one. Snakemake only schedules them."""
+"""Turning a configuration into jobs, on the submitting host. Snakemake only schedules them."""

@@ -10,9 +10,9 @@ from serflow.encoders.checkpoints import Checkpoint
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
 from serflow.features.extractor import DENOISED
+from serflow.jobs.job import Job
 from serflow.saved.card import Feature
-from serflow.settings.config import Experiment
-from serflow.workflow.job import Job
+from serflow.workflow.config import Experiment
 from serflow.workflow.plan import Plan
 from serflow.workflow.sources import Sources
 

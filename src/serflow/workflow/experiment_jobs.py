@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from serflow.batching import batches_of
+from serflow.conditions import MATCHED
 from serflow.errors import SerflowError
 from serflow.models import FINE_TUNED, MODELS, file_name
-from serflow.settings.config import Experiment
 from serflow.splits.folds import FINAL
+from serflow.workflow.config import Experiment
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.fold_selection import select_folds
 from serflow.workflow.model_specs import PlannedModel, denoised, plan_model, saved_card
@@ -29,7 +30,7 @@ def plan_runs(plan: Plan, data: DataJobs, experiment: Experiment, device: dict[s
     runs = []
     for model in _models(experiment, data):
         jobs = RunJobs(plan, data, experiment, model, device)
-        tested = [jobs.tested(*pair) for pair in itertools.product(experiment.conditions, folds)]
+        tested = [jobs.tested(fold, *pair) for pair in _test_conditions(experiment, model).items() for fold in folds]
         if experiment.explain and model.can_be_explained:
             tested[0] = jobs.explained(tested[0], experiment.explain.clips)
         own = list(tested)
@@ -58,6 +59,15 @@ def _models(experiment: Experiment, data: DataJobs) -> Iterator[PlannedModel]:
         # A saved model brings its own features.
         for denoise in [False] if model.saved else experiment.denoise:
             yield denoised(model, experiment) if denoise else model
+
+
+def _test_conditions(experiment: Experiment, model: PlannedModel) -> dict[str, list[str]]:
+    """By training condition. A saved model brings its own, and is tested wherever any other model would be."""
+    tested = {
+        condition: [condition if name == MATCHED else name for name in experiment.test_conditions]
+        for condition in experiment.conditions
+    }
+    return {model.saved.condition: list(dict.fromkeys(itertools.chain(*tested.values())))} if model.saved else tested
 
 
 def _clips(run: Run, data: DataJobs) -> int:

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 
 from serflow.errors import SerflowError
-from serflow.settings.config import Experiment
 from serflow.sources.tables import column_key
 from serflow.splits.divisions import DIVISIONS
 from serflow.splits.folds import Fold, count_folds
+from serflow.workflow.config import Experiment
 from serflow.workflow.sources import LabelledCorpus
 
 

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from serflow.settings.config import Experiment
+from serflow.jobs.arguments import read_fold
 from serflow.store.digests import digest
+from serflow.store.run_files import SUMMARY
 from serflow.tracking.ledger import Entry
+from serflow.workflow.config import Experiment
 from serflow.workflow.run_jobs import Run
 
 
@@ -33,12 +35,6 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, multilabel: bool, 
         )
         data = digest(recipe, condition, features)
         series = digest(data, division, args["side"], fold["settings"])
-        place = {
-            "division": fold["division"]["name"],
-            "unit": fold["unit"],
-            "seed": fold["seed"],
-            "fold": fold["number"],
-        }
         entries[first.digest] = {
             "name": f"{model} {condition} {division} fold {fold['number']} seed {fold['seed']}",
             "parents": [
@@ -46,12 +42,12 @@ def describe_runs(experiment: Experiment, runs: list[Run], *, multilabel: bool, 
                 (data, f"{model} {condition}"),
                 (series, f"{model} {condition} {division}"),
             ],
-            "training": str(Path(first.output).with_name("training.json")),
+            "training": str(Path(first.output).with_name(SUMMARY)),
             "evaluation": run.evaluation.output if run.evaluation else None,
             "trials": search.args["trials"] if search else None,
             "multilabel": multilabel,
             "scoring": {"threshold": run.model.threshold, "test_conditions": experiment.test_conditions},
-            "params": _flatten({**args["identity"], **place, **own, "features": features}) | shared,
+            "params": _flatten({**args["identity"], **read_fold(fold).columns, **own, "features": features}) | shared,
             "tags": {"serflow.code": first.code_digest, "serflow.synthetic": str(synthetic).lower()},
             "config": config,
         }

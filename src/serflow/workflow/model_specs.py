@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from serflow.encoders import ENCODERS
 from serflow.encoders.checkpoints import Checkpoint, obtain
@@ -12,14 +12,23 @@ from serflow.features import FEATURE_SETS, WINDOW_SETTINGS
 from serflow.models import ENCODER_BRANCH, FINE_TUNED, FUSION, KERNEL_HEAD, MODELS, NETWORKS, file_name, parts_of
 from serflow.saved.card import CARD, Card, Feature, encoder_folder
 from serflow.saved.checks import checked_card
-from serflow.settings.config import Experiment
 from serflow.settings.data import WindowSettings
+from serflow.sources.manifest import scan
+from serflow.store.digests import digest
 from serflow.windows import to_samples
+from serflow.workflow.config import Experiment
 
 RIDGE = "serflow.training.ridge:fit"
 PAPERS_THRESHOLD = 0.45
 DEPTH_SHARE = 2 / 3
 """An encoder's top layers serve transcription, and add nothing about emotion."""
+
+
+class Saved(NamedTuple):
+    folder: Path
+    digest: str
+    condition: str
+    """What it was trained on."""
 
 
 @dataclass
@@ -37,7 +46,7 @@ class PlannedModel:
     fitting: dict[str, Any] = field(default_factory=dict)
     """Its part of a training job's arguments."""
     threshold: float | str | None = None
-    saved: Path | None = None
+    saved: Saved | None = None
 
     @property
     def is_light(self) -> bool:
@@ -98,7 +107,8 @@ def _saved(name: str, card: Card) -> PlannedModel:
     folder = Path(name).expanduser().absolute()
     checkpoints = {encoder: Checkpoint.open(encoder_folder(folder, encoder)) for encoder in card.encoders}
     code = [*sorted(NETWORKS), *(checkpoint.family for checkpoint in checkpoints.values())]
-    return PlannedModel(name, card.features, checkpoints, code=code, windows=card.windows, saved=folder)
+    saved = Saved(folder, digest(scan(folder).files), card.trained_on.condition)
+    return PlannedModel(name, card.features, checkpoints, code=code, windows=card.windows, saved=saved)
 
 
 def _add_encoder(model: PlannedModel, part: str, experiment: Experiment) -> None:

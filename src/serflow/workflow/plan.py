@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from serflow.files import read_json, write_text
+from serflow.jobs.job import Job
 from serflow.store.digests import code_digest, digest
-from serflow.workflow.job import Job
+from serflow.store.run_files import SUMMARY
+from serflow.store.view_files import CLOSING_SUMMARY, OTHER_SCORINGS, TRAINING_COUNTS, WINDOW_COUNTS
 
 STORED = {
     "utterances": "store/utterances/{key}.parquet",
@@ -16,7 +18,7 @@ STORED = {
     "clips": "store/clips/{key}.parquet",
     "features": "store/features/{key}.parquet",
     "search": "store/searches/{key}.json",
-    "train": "store/runs/{key}/training.json",
+    "train": "store/runs/{key}/" + SUMMARY,
     "evaluate": "store/evaluations/{key}/predictions.parquet",
     "final_model": "store/models/{key}/model.json",
     "explain": "store/explanations/{key}.json",
@@ -40,9 +42,9 @@ DATA_VIEWS = ("labels_view", "utterances_view")
 """These need no folds, noises or models."""
 
 BESIDE = {
-    "splits_view": ["windows.csv", "training_counts.parquet"],
-    "predictions_view": ["other_scorings.parquet"],
-    "report_view": ["summary.txt", "tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf"],
+    "splits_view": [WINDOW_COUNTS, TRAINING_COUNTS],
+    "predictions_view": [OTHER_SCORINGS],
+    "report_view": [CLOSING_SUMMARY, "tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf"],
 }
 """What a view's job may write beside its output."""
 

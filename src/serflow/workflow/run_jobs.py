@@ -3,20 +3,18 @@
 import copy
 import functools
 import itertools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from serflow.clips import Stretch
-from serflow.conditions import MATCHED, levels
+from serflow.conditions import levels
 from serflow.features import FEATURE_SETS
+from serflow.jobs.arguments import describe_fold, read_fold
+from serflow.jobs.job import Job
 from serflow.models import file_name
-from serflow.settings.config import Experiment
-from serflow.sources.manifest import scan
 from serflow.splits.folds import TEST, TRAIN, Fold
 from serflow.store.digests import digest
+from serflow.workflow.config import Experiment
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.folds import describe_fold, read_fold
-from serflow.workflow.job import Job
 from serflow.workflow.model_specs import PlannedModel
 from serflow.workflow.plan import Plan
 from serflow.workflow.version import code_version
@@ -44,25 +42,23 @@ class RunJobs:
         self._plan, self._data, self._experiment, self._model = plan, data, experiment, model
         checkpoints = {name: str(checkpoint.folder) for name, checkpoint in model.checkpoints.items()}
         self._device = device
-        # The light head gains less from a GPU than it would lose waiting for one.
-        self._context: dict[str, Any] = {
-            "device": {"name": "cpu"} if "solver" in model.fitting else device,
-            "version": code_version(),
-            "checkpoints": checkpoints,
-        }
-        self._saved = model.saved and digest(scan(model.saved).files)
+        self._context: dict[str, Any] = {"version": code_version(), "checkpoints": checkpoints}
+        if model.saved:
+            self._context["saved"] = str(model.saved.folder)
+        self._features = functools.cache(self._plan_features)
 
-    def tested(self, condition: str, fold: Fold) -> Run:
+    def tested(self, fold: Fold, condition: str, test_conditions: list[str]) -> Run:
         model, corpus = self._model, self._data.corpus
-        run = Run(model) if model.saved else self._trained(condition, fold)
-        if run.training:
+        if model.saved:
+            run, after = Run(model), []
+            origin = {"saved": model.saved.digest, "corpus": corpus.name, "side": {"clips": {}}}
+        else:
+            run = self._trained(condition, fold)
+            assert run.training
             origin = {"training": run.training.output, "side": run.training.args["side"]}
             after = [run.training, *map(self._data.clips, run.training.args["side"]["clips"])]
-        else:
-            origin, after = {"saved": self._saved, "corpus": corpus.name, "side": {"clips": {}}}, []
         tests = {}
-        for name in self._experiment.test_conditions:
-            tested = condition if name == MATCHED else name
+        for tested in test_conditions:
             tests[tested], inputs = self._side(tested, fold, TEST)
             after += inputs
         task = {"emotions": corpus.emotions, "multilabel": corpus.multilabel, "threshold": model.threshold}
@@ -127,13 +123,15 @@ class RunJobs:
 
     def _add(self, stage: str, condition: str, fold: Fold, args: dict[str, Any], after: list[Job]) -> Job:
         model = self._model
+        # These gain less from a GPU than they would lose waiting for one.
+        on_cpu = "solver" in model.fitting or stage == "explain"
         return self._plan.add(
             stage,
             f"{file_name(model.name)}-{condition}-{fold.division.name}-{file_name(fold.unit)}-seed{fold.seed}-fold{fold.number}",
             self._shared(condition, fold) | args,
             after=[*after, self._data.utterances],
             code=model.code,
-            context=self._context | ({"saved": str(model.saved)} if model.saved else {}),
+            context=self._context | {"device": {"name": "cpu"} if on_cpu else self._device},
             threads=model.fitting.get("training", {}).get("threads", 1),
         )
 
@@ -158,11 +156,6 @@ class RunJobs:
         }
         return side, [*clips.values(), *itertools.chain(*shards.values())]
 
-    @functools.cached_property
-    def _features(self) -> Callable[[str, str, Stretch], list[Job]]:
-        model, device = self._model, self._device
-        return functools.cache(
-            lambda name, level, stretch: self._data.features(
-                name, model.features[name], level, stretch, model.checkpoints.get(name), device
-            )
-        )
+    def _plan_features(self, name: str, level: str, stretch: Stretch) -> list[Job]:
+        feature, encoder = self._model.features[name], self._model.checkpoints.get(name)
+        return self._data.features(name, feature, level, stretch, encoder, self._device)

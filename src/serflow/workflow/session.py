@@ -11,14 +11,15 @@ from typing import Any
 
 from serflow.errors import SerflowError
 from serflow.files import remove_abandoned_drafts, replacing
-from serflow.settings.config import Experiment, check_config
+from serflow.jobs.job import FAILURES
 from serflow.store.digests import PACKAGE, digest
 from serflow.store.version import claim_store
+from serflow.store.view_files import CLOSING_SUMMARY
 from serflow.tracking.ledger import Entry, record_runs
 from serflow.tracking.location import discard_outdated_receipt, tracking_uri
+from serflow.workflow.config import Experiment, check_config
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.experiment_jobs import plan_runs
-from serflow.workflow.job import FAILURES
 from serflow.workflow.ledger_entries import describe_runs
 from serflow.workflow.model_specs import trimming_as_saved
 from serflow.workflow.plan import Plan
@@ -113,10 +114,10 @@ class Session:
             ending = f"Some jobs failed; their logs are in {self.results / 'logs'}. Run again to go on from here."
             return "\n".join(["", *reasons[:5], ending])
         parts = [
-            f"\n== {report.key} ==\n{report.target.with_name('summary.txt').read_text('utf-8')}"
+            f"\n== {report.key} ==\n{report.target.with_name(CLOSING_SUMMARY).read_text('utf-8')}"
             f"Results: {report.target.parent}"
             for report in self.plan.jobs("report_view")
-            if report.done and report.target.with_name("summary.txt").exists()
+            if report.done and report.target.with_name(CLOSING_SUMMARY).exists()
         ]
         for view in self.plan.jobs("models_view"):
             parts += [

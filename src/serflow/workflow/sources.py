@@ -19,13 +19,13 @@ from serflow.errors import SerflowError
 from serflow.files import read_json, write_json, write_table
 from serflow.labels import Corpus, emotions_of, kept
 from serflow.noises import NOISE_SETS
-from serflow.settings.config import Experiment
 from serflow.settings.data import CorpusSettings, NoiseSettings
 from serflow.sources import Source
 from serflow.sources.download import fetch
 from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, RawFile, locate, printable, scan
 from serflow.splits.folds import TEST, TRAIN
 from serflow.store.digests import code_digest, digest
+from serflow.workflow.config import Experiment
 from serflow.workflow.model_specs import saved_card
 
 

@@ -5,15 +5,16 @@ from typing import Any
 
 from serflow.conditions import CLEAN
 from serflow.corpora import CORPORA
+from serflow.jobs.arguments import read_fold
+from serflow.jobs.job import Job
 from serflow.models import file_name
 from serflow.noises import NOISE_SETS
 from serflow.saved.card import CARD
-from serflow.settings.config import Experiment
 from serflow.splits.folds import TEST, TRAIN, VALIDATION
 from serflow.store.digests import digest
+from serflow.store.view_files import TRAINING_COUNTS
+from serflow.workflow.config import Experiment
 from serflow.workflow.data_jobs import DataJobs
-from serflow.workflow.folds import read_fold
-from serflow.workflow.job import Job
 from serflow.workflow.plan import Plan
 from serflow.workflow.run_jobs import Run
 
@@ -79,15 +80,13 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
 
 def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
     trained = [run for run in runs if run.training]
-    # A saved model has no training side, so those that have one come last and prevail.
-    evaluations = [run.evaluation for run in sorted(runs, key=lambda run: bool(run.training)) if run.evaluation]
-    conditions: dict[str, Any] = {
-        job.args["identity"]["condition"]: {
-            "trained": list(job.args["side"]["clips"]),
-            "tested": {condition: list(side["clips"]) for condition, side in job.args["tests"].items()},
-        }
-        for job in evaluations
-    }
+    evaluations = [run.evaluation for run in runs if run.evaluation]
+    conditions: dict[str, Any] = {}
+    for job in evaluations:
+        levels = conditions.setdefault(job.args["identity"]["condition"], {"trained": [], "tested": {}})
+        # A saved model has no training side.
+        levels["trained"] = levels["trained"] or list(job.args["side"]["clips"])
+        levels["tested"] |= {condition: list(side["clips"]) for condition, side in job.args["tests"].items()}
     clips = {
         level: data.clips(level)
         for sides in conditions.values()
@@ -100,7 +99,7 @@ def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
         "conditions": conditions,
         "windows": next((run.model.windows.model_dump() for run in trained if run.model.windows), None),
         "emotions": data.corpus.emotions,
-        "also_writes": [f"{name}/training_counts.parquet"],
+        "also_writes": [f"{name}/{TRAINING_COUNTS}"],
         "fitted_on": [TRAIN, VALIDATION] if all(run.model.is_light for run in trained) else [TRAIN],
     }
     return plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])

@@ -5,10 +5,10 @@ import re
 import pandas as pd
 
 from serflow.corpora.table import cells
+from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.settings.data import CorpusSettings
 from serflow.sources.tables import column_key
-from serflow.votes import label_by_votes
 
 MAX_EMOTIONS = 100
 _RATER = re.compile(r"(rater|judge|annotator|listener|emotion)(\d+|[a-rt-z])")

@@ -10,22 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from serflow.decisions import Decider
 from serflow.devices import prepare_device
 from serflow.files import write_json
+from serflow.jobs.arguments import divider_of, shards_of, windows_of
+from serflow.jobs.job import Job
 from serflow.models.recogniser import Recogniser
 from serflow.models.spec import ModelSpec
-from serflow.predictions import clip_probabilities
+from serflow.predictions.decisions import Decider
+from serflow.predictions.predictor import clip_probabilities
 from serflow.progress import Progress
 from serflow.seeding import seed_for
-from serflow.settings.data import WindowSettings
 from serflow.settings.models import TrainingSettings
-from serflow.splits.folds import TRAIN, VALIDATION, Divider
+from serflow.splits.folds import TRAIN, VALIDATION
+from serflow.store.run_files import HISTORY
 from serflow.training.examples import Examples
 from serflow.training.loop import History, best_epoch, fit, precision
 from serflow.windows import regular_windows, training_windows
-from serflow.workflow.folds import read_fold, shards_of
-from serflow.workflow.job import Job
 
 CHECKPOINTS = "checkpoint.pt", "refit.pt"
 SIDES = {TRAIN: [TRAIN], VALIDATION: [VALIDATION], "both": [TRAIN, VALIDATION]}
@@ -48,12 +48,10 @@ class TrainingSide:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        args, self._fold = job.args, read_fold(job.args["fold"])
+        divider, levels = divider_of(job, job.args["side"]), list(job.args["side"]["clips"])
+        self._fold, self._windows = divider.fold, windows_of(job)
         self.seed = seed_for(self._fold.seed, self._fold.number)
-        self._windows = args["windows"] and WindowSettings(**args["windows"])
-        tables = {level: job.table(path) for level, path in args["side"]["clips"].items()}
-        divider = Divider(job.table(args["utterances"]), tables, self._fold)
-        self._clips = {side: divider.select(list(tables), *roles) for side, roles in SIDES.items()}
+        self._clips = functools.cache(lambda side: divider.select(levels, *SIDES[side]))
         self._device = prepare_device(**job.context["device"], threads=job.threads)
         self._examples = functools.cache(self._read)
 
@@ -74,7 +72,7 @@ class TrainingSide:
     def _solve(self, args: dict[str, Any]) -> Fitted:
         """A solver cross-validates within the whole training side, so it needs no validation clips set aside."""
         examples, solve = self._examples("both"), pkgutil.resolve_name(args["solver"])
-        groups = self._clips["both"][self._fold.unit]
+        groups = self._clips("both")[self._fold.unit]
         model, rows, probabilities, summary = solve(self._spec(args, examples), examples, groups, seed=self.seed)
         counts = {"train_examples": len(examples), "validation_examples": len(rows)}
         return Fitted(model, summary | counts, probabilities, examples.truth[rows])
@@ -88,7 +86,7 @@ class TrainingSide:
         progress = Progress(self._job.title)
 
         def after_epoch(history: History) -> None:
-            write_json(folder / "history.json", history)
+            write_json(folder / HISTORY, history)
             progress(
                 "epoch {epoch}, loss {train_loss:.4f}, validation loss {validation_loss:.4f}".format(**history[-1])
             )
@@ -96,10 +94,10 @@ class TrainingSide:
         settings = TrainingSettings(**args["training"])
         train = functools.partial(fit, spec, settings=settings, seed=self.seed)
         model, history = train(training, validation, checkpoint=folder / CHECKPOINTS[0], after_epoch=after_epoch)
-        write_json(folder / "history.json", history)
+        write_json(folder / HISTORY, history)
         with precision(self._device, settings):
             probabilities = clip_probabilities(
-                model, self._windows, self._clips[VALIDATION], self._examples(VALIDATION)
+                model, self._windows, self._clips(VALIDATION), self._examples(VALIDATION)
             )
         if self._fold.division.scheme == "final":
             progress("training again, on all the data")
@@ -123,7 +121,7 @@ class TrainingSide:
         return ModelSpec(**args["model"], columns=columns, checkpoints=self._job.context["checkpoints"])
 
     def _shown(self, side: str, spec: ModelSpec) -> Examples:
-        clips, examples = self._clips[side], self._examples(side)
+        clips, examples = self._clips(side), self._examples(side)
         if not self._windows:
             return examples
         if side == VALIDATION:
@@ -133,7 +131,7 @@ class TrainingSide:
     def _read(self, side: str) -> Examples:
         args = self._job.args
         return Examples.read(
-            self._clips[side], shards_of(self._job, args["side"]), args["model"]["emotions"], self._device
+            self._clips(side), shards_of(self._job, args["side"]), args["model"]["emotions"], self._device
         )
 
 

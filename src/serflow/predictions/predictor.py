@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from serflow.decisions import Decider, decide
 from serflow.metrics.scorings import HEADLINE, SHIFTED_WINDOW, TUNED, WINDOW
 from serflow.models.recogniser import Recogniser
+from serflow.predictions.decisions import Decider, decide
 from serflow.settings.data import WindowSettings
 from serflow.training.examples import Examples
 from serflow.training.inference import score

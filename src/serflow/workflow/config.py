@@ -18,6 +18,9 @@ from serflow.settings.features import FeatureSettings
 from serflow.settings.models import FineTuningSettings, NetworkSettings, SearchSettings, TrainingSettings
 from serflow.splits.divisions import DIVISIONS
 
+RESERVED = ("store", "logs", "mlartifacts", "mlflow.db")
+"""These stand beside the experiments' folders."""
+
 
 def _require(name: str, known: Mapping[str, Any], kind: str) -> str:
     if name not in known:
@@ -35,15 +38,10 @@ def _switched(value: Any) -> Any:
 
 
 def _folder_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,79}", name) or name.lower() in (
-        "store",
-        "logs",
-        "mlartifacts",
-        "mlflow.db",
-    ):
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name) or name.lower() in RESERVED:
         raise ValueError(
             f"{name!r} cannot name an experiment: use up to 80 letters, digits, '.', '_' and '-', "
-            "and not store, logs, mlartifacts or mlflow.db"
+            f"and none of {', '.join(RESERVED)}"
         )
     return name
 

@@ -72,11 +72,7 @@ class Job:
 
     @property
     def can_use_gpu(self) -> bool:
-        return (
-            "device" in self.context
-            and self.context["device"]["name"] != "cpu"
-            and self.stage not in ("final_model", "explain")
-        )
+        return "device" in self.context and self.context["device"]["name"] != "cpu"
 
     def table(self, path: str) -> pd.DataFrame:
         return pd.read_parquet(self.results / path)

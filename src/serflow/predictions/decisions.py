@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from serflow.calibration import Calibration
+from serflow.training.calibration import Calibration
 
 CANDIDATE_THRESHOLDS = sorted(np.arange(1, 100) / 100, key=lambda threshold: abs(threshold - 0.5))
 

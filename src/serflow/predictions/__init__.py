@@ -1,0 +1,1 @@
+"""From a trained network to calibrated probabilities and emotions."""

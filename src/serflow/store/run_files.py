@@ -1,0 +1,11 @@
+"""The files in the folder of a training, a search's trial or a saved model."""
+
+WEIGHTS = "model.safetensors"
+DECISIONS = "decisions.json"
+HISTORY = "history.json"
+SUMMARY = "training.json"
+"""Written last."""
+CHOICE = "choice.json"
+"""Only in a trial: the settings that it tries."""
+HEARD = "heard.parquet"
+"""Only in a saved model: what it was trained on."""
