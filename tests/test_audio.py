@@ -31,6 +31,16 @@ def test_every_format_gives_the_sound_whole_streamed_and_in_part(tmp_path, suffi
     assert np.abs(part - SWEEP[80_000:104_000])[200:-200].max() < 0.08
 
 
+@pytest.mark.parametrize(("suffix", "rate", "channels", "subtype"), FORMATS)
+def test_a_part_does_not_depend_on_what_was_read_before_it(tmp_path, suffix, rate, channels, subtype):
+    path = write(tmp_path / f"sweep{suffix}", SWEEP, rate, channels, subtype)
+    with audio.opened(path) as file:
+        for span in [(7, np.inf), (2, 3), (0, 1), (0.5, 2), (6, 7), (6, 7), (1.01, 2), (0, np.inf), (4, 5)]:
+            np.testing.assert_allclose(file.load(*span), audio.load(path, *span), atol=1e-3)
+            with pytest.raises(BrokenAudioError):
+                file.load(20, 21)
+
+
 @pytest.mark.parametrize("suffix", [".wav", ".aiff", ".flac", ".mp3", ".opus", ".ogg", ".m4a"])
 def test_a_file_without_its_end_is_refused(tmp_path, suffix):
     path = write(tmp_path / f"sweep{suffix}", SWEEP)

@@ -143,6 +143,17 @@ def test_spans_of_one_recording_are_utterances(read, tmp_path, speech):
     assert np.array_equal(second, speech[4000:])
 
 
+def test_a_recording_is_opened_once_for_all_its_spans(read, tmp_path, speech, monkeypatch):
+    for name in "ab":
+        write(tmp_path / f"{name}.wav", speech * (1 if name == "a" else 0.5))
+    rows = "".join(f"{name}.wav,{start},{start + 0.2},joy\n" for start in (0.3, 0.1, 0.5) for name in "ab")
+    table, opened, open_file = read("path,start,end,emotion\n" + rows).table, [], audio.open_file
+    monkeypatch.setattr(audio, "open_file", lambda path: opened.append(path.stem) or open_file(path))
+    utterances = screen(table, tmp_path, ScreeningSettings())
+    assert [len(sound) for sound in render(clean_clips(utterances), utterances, tmp_path)] == [3200] * 6
+    assert opened == list("abab")
+
+
 def in_folders(root, names, **settings):
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)

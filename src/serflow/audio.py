@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,9 +10,8 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from serflow.sources import decoders
 from serflow.sources.archives import DAMAGED, open_file
-from serflow.sources.decoders import BrokenAudioError, Decoded
+from serflow.sources.decoders import RUN_UP_SECONDS, UNREADABLE, BrokenAudioError, open_decoder
 
 SAMPLE_RATE = 16_000
 MAX_UTTERANCE_SECONDS = 600
@@ -21,21 +20,56 @@ MISSING, LFS_POINTER, EMPTY, NOT_FINITE = "missing file", "Git LFS pointer", "em
 Floats = NDArray[np.float32]
 
 
-def decode(
-    path: Path, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS
-) -> tuple[Floats, int]:
-    """The mean of a file's channels from `start` to `end` seconds, and its own sample rate."""
-    with _opened(path, start) as (rate, blocks):
-        wanted = math.inf if end == math.inf else round(end * rate) - round(start * rate)
+class AudioFile:
+    """Kept open for all its parts, since unpacking it or finding a place in it can take as long as reading it."""
+
+    def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
+        if not (head := file.read(32)):
+            raise BrokenAudioError(EMPTY)
+        if head.startswith(b"version https://git-lfs"):
+            raise BrokenAudioError(LFS_POINTER)
+        self._file, self._closing = file, closing
+        self._decoder, self._used = open_decoder(file, closing), False
+        self.rate = self._decoder.rate
+
+    def load(self, start: float = 0, end: float = math.inf) -> Floats:
+        return resample(self.decode(start, end), self.rate)
+
+    def decode(self, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS) -> Floats:
+        """The mean of its channels from `start` to `end` seconds, at its own rate."""
+        wanted = math.inf if end == math.inf else round(end * self.rate) - round(start * self.rate)
         parts, count = [], 0
-        for block in blocks:
+        for block in self.blocks(start):
             parts.append(block[: int(min(len(block), wanted - count))])
             count += len(parts[-1])
-            if count > max_seconds * rate:
+            if count > max_seconds * self.rate:
                 raise BrokenAudioError(f"longer than the limit of {max_seconds:g} s")
             if count >= wanted:
                 break
-    return np.concatenate(parts), rate
+        return np.concatenate(parts)
+
+    def blocks(self, start: float = 0) -> Iterator[Floats]:
+        if self._used and start <= RUN_UP_SECONDS:
+            self._decoder = open_decoder(self._file, self._closing)
+        self._used, empty = True, True
+        for block in self._decoder.blocks(start):
+            if not np.isfinite(block).all():
+                raise BrokenAudioError(NOT_FINITE)
+            empty = False
+            yield block
+        if empty:
+            raise BrokenAudioError(EMPTY)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[AudioFile]:
+    try:
+        with open_file(path) as file, ExitStack() as closing:
+            yield AudioFile(file, closing)
+    except FileNotFoundError:
+        raise BrokenAudioError(MISSING) from None
+    except (OSError, *DAMAGED):
+        raise BrokenAudioError(UNREADABLE) from None
 
 
 def resample(samples: Floats, rate: float) -> Floats:
@@ -43,47 +77,16 @@ def resample(samples: Floats, rate: float) -> Floats:
 
 
 def load(path: Path, start: float = 0, end: float = math.inf) -> Floats:
-    return resample(*decode(path, start, end))
+    with opened(path) as file:
+        return file.load(start, end)
 
 
 def stream(path: Path) -> Iterator[Floats]:
     """What `load` gives, in blocks and without a limit on the length."""
-    with _opened(path, 0) as (rate, blocks):
-        if rate == SAMPLE_RATE:
-            yield from blocks
+    with opened(path) as file:
+        if file.rate == SAMPLE_RATE:
+            yield from file.blocks()
         else:
-            resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-            yield from map(resampler.resample_chunk, blocks)
+            resampler = soxr.ResampleStream(file.rate, SAMPLE_RATE, 1)
+            yield from map(resampler.resample_chunk, file.blocks())
             yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-
-
-@contextmanager
-def _opened(path: Path, start: float) -> Iterator[Decoded]:
-    try:
-        with open_file(path) as file:
-            _refuse_placeholder(file)
-            with decoders.decoding(file, start) as (rate, blocks):
-                yield rate, _checked(blocks)
-    except FileNotFoundError:
-        raise BrokenAudioError(MISSING) from None
-    except (OSError, *DAMAGED):
-        raise BrokenAudioError(decoders.UNREADABLE) from None
-
-
-def _refuse_placeholder(file: BinaryIO) -> None:
-    if not (head := file.read(32)):
-        raise BrokenAudioError(EMPTY)
-    if head.startswith(b"version https://git-lfs"):
-        raise BrokenAudioError(LFS_POINTER)
-    file.seek(0)
-
-
-def _checked(blocks: Iterator[Floats]) -> Iterator[Floats]:
-    empty = True
-    for block in blocks:
-        if not np.isfinite(block).all():
-            raise BrokenAudioError(NOT_FINITE)
-        empty = False
-        yield block
-    if empty:
-        raise BrokenAudioError(EMPTY)

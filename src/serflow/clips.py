@@ -1,8 +1,10 @@
 """Clips: an utterance, alone or in one noise at one SNR. A clip is stored as a recipe, never as audio."""
 
+import itertools
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -71,15 +73,11 @@ def render(
     stretch: Stretch = "whole",
     test_share: float = 0.0,
 ) -> Iterator[Floats]:
-    """The audio of each clip in turn. Consecutive clips of one utterance read its file once."""
+    """The audio of each clip in turn. Consecutive clips of one file open it once."""
     recordings = () if noises is None else zip(noises["noise"], noises["samples"], strict=True)
     stretches = {noise: samples[_part(len(samples), stretch, test_share)] for noise, samples in recordings}
-    current = None
     parts = utterances[["utterance", "path", "first_sample", "n_samples"]].assign(span=spans(utterances))
-    for clip in clips.merge(parts).itertuples():
-        if clip.utterance != current:
-            current = clip.utterance
-            speech = audio.load(root / clip.path, *clip.span)[clip.first_sample :][: clip.n_samples]
+    for clip, speech in _with_speech(clips.merge(parts), root):
         if pd.isna(clip.noise):
             yield speech
         else:
@@ -91,6 +89,15 @@ def mix(speech: Floats, noise: Floats, snr: float) -> Floats:
     """Add `noise`, scaled to `snr` dB below the speech over its whole length. Nothing is clipped."""
     gain = (float(speech @ speech) / float(noise @ noise) / 10 ** (snr / 10)) ** 0.5
     return speech + np.float32(gain) * noise
+
+
+def _with_speech(clips: pd.DataFrame, root: Path) -> Iterator[tuple[Any, Floats]]:
+    for path, of_file in itertools.groupby(clips.itertuples(), attrgetter("path")):
+        with audio.opened(root / path) as file:
+            for (span, first, count), alike in itertools.groupby(
+                of_file, attrgetter("span", "first_sample", "n_samples")
+            ):
+                yield from zip(alike, itertools.repeat(file.load(*span)[first:][:count]))
 
 
 def _part(length: int, stretch: Stretch, test_share: float) -> slice:

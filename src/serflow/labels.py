@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 TEXT_COLUMNS = ("utterance", "path", "speaker", "sentence", "dropped")
 NO_AUDIO = "no audio file"
 
+Span = tuple[float, float]
+
 
 class Original(NamedTuple):
     """The size of a corpus as its makers published it."""
@@ -55,7 +57,7 @@ def indicators(labels: pd.Series, emotions: Sequence[str]) -> NDArray[np.bool_]:
     return patterns.reshape(-1, len(emotions))[codes]
 
 
-def spans(table: pd.DataFrame) -> list[tuple[float, float]]:
+def spans(table: pd.DataFrame) -> list[Span]:
     """The seconds of its file at which each utterance starts and ends."""
     bounds = table.reindex(columns=["start", "end"]).astype(float).fillna({"start": 0, "end": np.inf})
     return list(bounds.itertuples(index=False, name=None))

@@ -11,7 +11,7 @@ import pandas as pd
 from serflow import audio, spectra
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
-from serflow.labels import NO_AUDIO, combinations, spans
+from serflow.labels import NO_AUDIO, Span, combinations, spans
 from serflow.progress import Progress
 from serflow.settings.data import ScreeningSettings
 from serflow.sources.decoders import BrokenAudioError
@@ -36,14 +36,16 @@ def screen(
     labels = labels.copy()
     labels.loc[labels["dropped"].isna() & labels["path"].isna(), "dropped"] = NO_AUDIO
     usable = labels[labels["dropped"].isna()]
-    paths = usable["path"]
+    by_file: dict[str, dict[int, Span]] = {}
+    for row, path, span in zip(usable.index, usable["path"], spans(usable), strict=True):
+        by_file.setdefault(path, {})[row] = span
+    rows: dict[int, dict[str, Any]] = {}
     with ThreadPoolExecutor(threads) as pool:
-        pending = [
-            pool.submit(_examine, root / path, span, settings) for path, span in zip(paths, spans(usable), strict=True)
-        ]
-        rows = [future.result() for future in Progress("screening").counting(pending, "files")]
+        pending = [pool.submit(_examine_file, root / path, parts, settings) for path, parts in by_file.items()]
+        for future in Progress("screening").counting(pending, "files"):
+            rows |= future.result()
     columns = ["dropped", "broken", "duration", "file_duration", "first_sample", "n_samples", "fingerprint"]
-    found = pd.DataFrame(rows, index=paths.index, columns=columns)
+    found = pd.DataFrame([rows[row] for row in usable.index], index=usable.index, columns=columns)
     table = labels.join(found.drop(columns=["dropped", "broken"])).astype(
         {"first_sample": "Int64", "n_samples": "Int64"}
     )
@@ -52,10 +54,10 @@ def screen(
     _drop_copies(table)
 
     broken = table.loc[found["broken"].dropna().index]
-    if len(broken) > settings.max_broken_share * len(paths):
+    if len(broken) > settings.max_broken_share * len(usable):
         listing = "".join(f"\n  {root / row.path}: {row.dropped}" for row in broken.head(50).itertuples())
         raise SerflowError(
-            f"{len(broken)} of {len(paths)} recordings are broken, more than screening.max_broken_share "
+            f"{len(broken)} of {len(usable)} recordings are broken, more than screening.max_broken_share "
             f"({settings.max_broken_share}) allows. Up to 50 follow:{listing}"
         )
     if table["dropped"].notna().all():
@@ -76,13 +78,25 @@ def sounding_part(samples: Floats, trim_db: float) -> tuple[int, int]:
     return span.start * HOP_LENGTH, min(len(samples), span.stop * HOP_LENGTH)
 
 
-def _examine(path: Path, span: tuple[float, float], settings: ScreeningSettings) -> dict[str, Any]:
+def _examine_file(path: Path, parts: dict[int, Span], settings: ScreeningSettings) -> dict[int, dict[str, Any]]:
     try:
-        samples = audio.load(path, *span)
+        with audio.opened(path) as file:
+            return {row: _examine(file, span, settings) for row, span in parts.items()}
     except BrokenAudioError as error:
-        return {"dropped": str(error), "broken": True}
+        return {row: _broken(error) for row in parts}
+
+
+def _broken(reason: object) -> dict[str, Any]:
+    return {"dropped": str(reason), "broken": True}
+
+
+def _examine(file: audio.AudioFile, span: Span, settings: ScreeningSettings) -> dict[str, Any]:
+    try:
+        samples = file.load(*span)
+    except BrokenAudioError as error:
+        return _broken(error)
     if not len(samples) or np.ptp(samples) < 1e-6:
-        return {"dropped": SILENT, "broken": True}
+        return _broken(SILENT)
     first, end = sounding_part(samples, settings.trim_db) if settings.trim_db else (0, len(samples))
     row: dict[str, Any] = {
         "duration": (end - first) / SAMPLE_RATE,

@@ -27,7 +27,7 @@ def prepare(paths: Mapping[str, Path]) -> pd.DataFrame:
     for name, path in paths.items():
         is_matlab = path.suffix.lower() == ".mat"
         try:
-            samples, rate = _read_matlab(path) if is_matlab else audio.decode(path, max_seconds=MAX_SECONDS)
+            samples, rate = _read_matlab(path) if is_matlab else _read_audio(path)
         except (BrokenAudioError, OSError, ValueError, *DAMAGED) as error:
             raise SerflowError(f"The noise {path} cannot be read ({error}). Replace or remove it.") from None
         if len(samples) < MIN_SECONDS * rate or not np.isfinite(samples).all() or not np.ptp(samples):
@@ -36,6 +36,11 @@ def prepare(paths: Mapping[str, Path]) -> pd.DataFrame:
         samples = audio.resample(samples - samples.mean(dtype=np.float64).astype(np.float32), rate)
         rows.append({"noise": name, "bandwidth": min(rate, SAMPLE_RATE) / 2, "samples": samples})
     return pd.DataFrame(rows)
+
+
+def _read_audio(path: Path) -> tuple[Floats, int]:
+    with audio.opened(path) as file:
+        return file.decode(max_seconds=MAX_SECONDS), file.rate
 
 
 def _read_matlab(path: Path) -> tuple[Floats, int]:

@@ -7,8 +7,11 @@ import errno
 import functools
 import io
 import os
+import shutil
 import tarfile
+import tempfile
 import threading
+import weakref
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -22,6 +25,10 @@ MAX_MEMBER_BYTES = 2**30
 MAX_ZIP_BYTES = 500 * 2**30
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError)
 
+MAX_KEPT_OPEN = 128
+"""Utterances are read in the order of their names, which may alternate between many archives."""
+
+Opened = tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]
 _reading = threading.Lock()
 
 
@@ -32,15 +39,10 @@ def is_archive(name: str) -> bool:
 def list_members(archive: Path) -> list[tuple[str, int, int]]:
     """Name, size and CRC of each file in the archive."""
     try:
-        members = _members(archive, archive.stat().st_mtime_ns)
+        _, members = _open(archive)
     except DAMAGED as error:
         raise SerflowError(f"{archive} is damaged or incomplete ({error}). Get it again.") from None
-    return [
-        (name, len(member), zlib.crc32(member))
-        if isinstance(member, bytes)
-        else (name, member[1].file_size, member[1].CRC)
-        for name, member in members.items()
-    ]
+    return [(name, entry.file_size, entry.CRC) for name, entry in members.items()]
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -49,12 +51,9 @@ def open_file(path: Path) -> BinaryIO:
     if archive is None:
         return path.open("rb")
     with _reading:
-        member = _members(archive, archive.stat().st_mtime_ns).get(path.relative_to(archive).as_posix())
-        if member is None:
+        opened, members = _kept_open(archive, archive.stat().st_mtime_ns)
+        if (entry := members.get(path.relative_to(archive).as_posix())) is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-        if isinstance(member, bytes):
-            return io.BytesIO(member)
-        opened, entry = member
         if entry.file_size > MAX_MEMBER_BYTES:
             raise SerflowError(f"{path} unpacks to more than 1 GiB, the limit for a file inside an archive.")
         try:
@@ -63,24 +62,35 @@ def open_file(path: Path) -> BinaryIO:
             raise SerflowError(f"{archive} has a password or a rare compression ({error}). Unpack it first.") from None
 
 
-@functools.lru_cache(maxsize=8)
-def _members(archive: Path, modified: int) -> dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
-    if archive.suffix.lower() == ".zip":
-        opened = zipfile.ZipFile(archive)
-        if sum(entry.file_size for entry in opened.infolist()) > MAX_ZIP_BYTES:
-            raise SerflowError(f"{archive} unpacks to more than {MAX_ZIP_BYTES >> 30} GiB, the limit for zip.")
-        return {_relative(entry.filename): (opened, entry) for entry in opened.infolist() if not entry.is_dir()}
-    # A compressed tar has no index, so its files are held in memory.
-    members: dict[str, bytes | tuple[zipfile.ZipFile, zipfile.ZipInfo]] = {}
-    total = 0
-    with tarfile.open(archive) as tar:
-        for entry in tar:
+@functools.lru_cache(maxsize=MAX_KEPT_OPEN)
+def _kept_open(archive: Path, modified: int) -> Opened:
+    return _open(archive)
+
+
+def _open(archive: Path) -> Opened:
+    if archive.suffix.lower() != ".zip":
+        return _repacked(archive)
+    opened = zipfile.ZipFile(archive)
+    if sum(entry.file_size for entry in opened.infolist()) > MAX_ZIP_BYTES:
+        raise SerflowError(f"{archive} unpacks to more than {MAX_ZIP_BYTES >> 30} GiB, the limit for zip.")
+    return opened, {_relative(entry.filename): entry for entry in opened.infolist() if not entry.is_dir()}
+
+
+def _repacked(archive: Path) -> Opened:
+    """A compressed tar has no index, so its files are copied to a nameless zip, which vanishes with the process."""
+    file, members, total = tempfile.TemporaryFile(), {}, 0  # noqa: SIM115
+    with tarfile.open(archive) as tar, zipfile.ZipFile(file, "w") as copy:
+        for number, entry in enumerate(tar):
             total += entry.size
             if total > MAX_TAR_BYTES:
                 raise SerflowError(f"{archive} holds more than 1 GiB, the limit for tar. Unpack it, or use zip.")
             if entry.isfile() and (content := tar.extractfile(entry)):
-                members[_relative(entry.name)] = content.read()
-    return members
+                with copy.open(str(number), "w") as member:
+                    shutil.copyfileobj(content, member)
+                members[_relative(entry.name)] = str(number)
+    opened = zipfile.ZipFile(file)
+    weakref.finalize(opened, file.close)
+    return opened, {name: opened.getinfo(number) for name, number in members.items()}
 
 
 def _relative(name: str) -> str:

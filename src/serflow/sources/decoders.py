@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any, BinaryIO
+from contextlib import ExitStack
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-Decoded = tuple[int, Iterator[NDArray[np.float32]]]
+Blocks = Iterator[NDArray[np.float32]]
 UNREADABLE, TRUNCATED = "unreadable audio", "truncated audio"
 BLOCK_SECONDS = 4
+RUN_UP_SECONDS = 1
+"""A lossy decoder needs some sound before the part that is wanted."""
 UNKNOWN_SIZE = 0x7F00_0000
 """Programs that write to a pipe put a size above this in the header."""
 
@@ -20,75 +22,86 @@ class BrokenAudioError(Exception):
     """The message is the reason, in a few words."""
 
 
+class Decoder(Protocol):
+    rate: int
+
+    def blocks(self, start: float) -> Blocks:
+        """From this second on. Up to `RUN_UP_SECONDS`, only a decoder that has not been used gives the right ones."""
+
+
+def open_decoder(file: BinaryIO, closing: ExitStack) -> Decoder:
+    """The content decides the format, since recorders often misname it."""
+    try:
+        return _Libsndfile(file, closing)
+    except soundfile.SoundFileError:
+        return _Ffmpeg(file, closing)
+
+
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
     def seekable(self) -> bool:
         # soundfile otherwise seeks after each read, which makes the MP3 decoder drop samples.
         return False
 
 
-def decoding(file: BinaryIO, start: float) -> AbstractContextManager[Decoded]:
-    """From the second `start`. The content decides the format, since recorders often misname it."""
-    # Without this tag, an MP3 file's length is an estimate.
-    counted = bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**14)))
-    file.seek(0)
-    try:
-        return _libsndfile(_Sequential(file), start, counted)
-    except soundfile.SoundFileError:
+class _Libsndfile:
+    def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
         file.seek(0)
-        return _ffmpeg(file, start)
+        # Without this tag, an MP3 file's length is an estimate.
+        self._counted = bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**14)))
+        file.seek(0)
+        self._sound = closing.enter_context(_Sequential(file))
+        self.rate = self._sound.samplerate
+        if self._is_cut_short():
+            raise BrokenAudioError(TRUNCATED)
+
+    def blocks(self, start: float) -> Blocks:
+        sound = self._sound
+        try:
+            if first := min(round(start * self.rate), sound.frames):
+                sound.read(first - sound.seek(max(0, first - RUN_UP_SECONDS * self.rate)))
+            missing = sound.frames - first if self._counted or sound.format != "MP3" else 0
+            while len(block := sound.read(BLOCK_SECONDS * self.rate, dtype="float32", always_2d=True)):
+                missing -= len(block)
+                yield block[:, 0] if sound.channels == 1 else block.mean(axis=1)
+        except soundfile.SoundFileError:
+            raise BrokenAudioError(UNREADABLE) from None
+        if self.rate / 10 < missing < UNKNOWN_SIZE or self._is_cut_short():
+            raise BrokenAudioError(TRUNCATED)
+
+    def _is_cut_short(self) -> bool:
+        """libsndfile reads what there is, and says so only in its log."""
+        log = self._sound.extra_info
+        if sizes := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
+            return int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_SIZE
+        return "Junk after the last page" in log and (self._sound.subtype != "OPUS" or "End-Of-Stream" in log)
 
 
-@contextmanager
-def _libsndfile(sound: Any, start: float, counted: bool) -> Iterator[Decoded]:
-    try:
-        with sound:
-            if _is_cut_short(sound):
-                raise BrokenAudioError(TRUNCATED)
-            if first := min(round(start * sound.samplerate), sound.frames):
-                # A lossy decoder needs a run-up.
-                sound.read(first - sound.seek(max(0, first - sound.samplerate)))
-            declared = sound.frames - first if counted or sound.format != "MP3" else 0
-            yield sound.samplerate, _read_to_end(sound, declared)
-    except soundfile.SoundFileError:
-        raise BrokenAudioError(UNREADABLE) from None
+class _Ffmpeg:
+    def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
+        import av
 
+        file.seek(0)
+        try:
+            # The list keeps FFmpeg from following a playlist that calls itself audio.
+            container = av.open(file, "r", options={"format_whitelist": "mov,matroska,aac"})
+        except av.FFmpegError:
+            raise BrokenAudioError(UNREADABLE) from None
+        self._container: Any = closing.enter_context(container)
+        if not container.streams.audio:
+            raise BrokenAudioError(UNREADABLE)
+        self.rate = container.streams.audio[0].rate
 
-def _is_cut_short(sound: Any) -> bool:
-    """libsndfile reads what there is, and says so only in its log."""
-    log = sound.extra_info
-    if sizes := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
-        return int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_SIZE
-    return "Junk after the last page" in log and (sound.subtype != "OPUS" or "End-Of-Stream" in log)
+    def blocks(self, start: float) -> Blocks:
+        import av
 
-
-def _read_to_end(sound: Any, declared: int) -> Iterator[NDArray[np.float32]]:
-    while len(block := sound.read(BLOCK_SECONDS * sound.samplerate, dtype="float32", always_2d=True)):
-        declared -= len(block)
-        yield block[:, 0] if sound.channels == 1 else block.mean(axis=1)
-    if sound.samplerate / 10 < declared < UNKNOWN_SIZE or _is_cut_short(sound):
-        raise BrokenAudioError(TRUNCATED)
-
-
-@contextmanager
-def _ffmpeg(file: BinaryIO, start: float) -> Iterator[Decoded]:
-    import av
-
-    try:
-        # The list keeps FFmpeg from following a playlist that calls itself audio.
-        with av.open(file, "r", options={"format_whitelist": "mov,matroska,aac"}) as container:
-            if not container.streams.audio:
-                raise BrokenAudioError(UNREADABLE)
-            track = container.streams.audio[0]
-            if start > 1:
-                container.seek(int((start - 1) * av.time_base))
-            yield track.rate, _from(start, container.decode(track), av.AudioResampler("fltp"))
-    except av.FFmpegError:
-        raise BrokenAudioError(UNREADABLE) from None
-
-
-def _from(start: float, frames: Iterator[Any], to_floats: Any) -> Iterator[NDArray[np.float32]]:
-    for frame in frames:
-        for converted in to_floats.resample(frame):
-            early = max(0, round((start - frame.time) * frame.rate))
-            if len(block := converted.to_ndarray().mean(axis=0)[early:]):
-                yield block
+        to_floats = av.AudioResampler("fltp")
+        try:
+            if start > RUN_UP_SECONDS:
+                self._container.seek(int((start - RUN_UP_SECONDS) * av.time_base))
+            for frame in self._container.decode(audio=0):
+                for converted in to_floats.resample(frame):
+                    early = max(0, round((start - frame.time) * frame.rate))
+                    if len(block := converted.to_ndarray().mean(axis=0)[early:]):
+                        yield block
+        except av.FFmpegError:
+            raise BrokenAudioError(UNREADABLE) from None
