@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.timing import HEADER
 
-USUAL = ["peer", "predict", "capsnet", "frames", "fusion", "windows", "commands", "report"]
+USUAL = ["peer", "predict", "capsnet", "frames", "fusion", "windows", "light_head", "commands", "own_data", "report"]
 LONG = ["overhead", "memory", "full_size"]
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The tables and the report of the A-CapsNet paper's 120 runs, at their real size. The predictions are random."""
+"""The tables, report and MLflow store of the A-CapsNet paper's 120 runs, at real size. The predictions are random."""
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ from serflow.jobs.arguments import divider_of
 from serflow.predictions.predictor import CLIP_COLUMNS
 from serflow.splits.folds import TEST, TRAIN
 from serflow.splits.overlap import measure_overlap
+from serflow.store.evaluations import OVERLAP
+from serflow.store.run_files import HISTORY, SUMMARY
+from serflow.store.status import working_in
 from serflow.workflow.session import Session
 
 CHECKOUT = Path(__file__).parents[1]
@@ -46,11 +50,16 @@ def invent(job, rng):
     )
     write_table(job.target, table.join(pd.DataFrame(chances, columns=emotions).add_prefix("p_")))
     write_json(
-        job.target.with_name("overlap.json"),
+        job.target.with_name(OVERLAP),
         [identity | measure_overlap(divider.select(list(side["clips"]), TRAIN), clips)],
     )
-    history = [{"epoch": epoch + 1, "train_loss": rng.random(), "validation_loss": rng.random()} for epoch in range(40)]
-    write_json((job.results / args["training"]).with_name("history.json"), history)
+    history = [
+        {"epoch": epoch + 1, "time": time.time(), "train_loss": rng.random(), "validation_loss": rng.random()}
+        for epoch in range(40)
+    ]
+    with working_in(folder := (job.results / args["training"]).parent, "invented"):
+        write_json(folder / HISTORY, history)
+        write_json(folder / SUMMARY, {})
 
 
 def compare(data, scratch):
@@ -63,5 +72,8 @@ def compare(data, scratch):
     run(session, "utterances", "noises", "clips", "splits_view")
     for number, job in enumerate(session.plan.jobs("evaluate")):
         invent(job, np.random.default_rng(number))
+    session.start(conda=False)
+    session.stop(failed=False)
     yield row("predictions.parquet and metrics.csv of 120 runs", run(session, "predictions_view", "metrics_view"))
     yield row("the report of 120 runs", run(session, "report_view"))
+    yield row("an empty MLflow store filled with 120 runs", run(session, "mlflow_sync"))

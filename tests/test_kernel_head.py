@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from serflow.models import KERNEL_HEAD
 from serflow.models.spec import ModelSpec
 from serflow.settings.models import KernelSettings
-from serflow.training import ridge
+from serflow.training import ridge, ridge_solvers
 from serflow.training.examples import Examples
 from serflow.training.inference import score
 from serflow.training.store import FeatureStore
@@ -44,6 +46,23 @@ def test_scores_are_scikit_learns_up_to_calibration(multilabel):
         assert np.corrcoef(ours, expected)[0, 1] > 0.9995
 
 
+def test_both_solvers_answer_for_held_out_rows_as_scikit_learn_does():
+    rng, penalties = np.random.default_rng(0), [0.03, 1]
+    kernel, targets, weights = rbf_kernel(rng.normal(size=(60, 40))), rng.normal(size=(60, 3)), rng.uniform(0.5, 2, 60)
+    problem = ridge_solvers.Problem(targets, weights, np.split(rng.permutation(60), [10, 35]))
+    folds = [(np.setdiff1d(np.arange(60), held), held) for held in problem.folds]
+    for solver in (
+        ridge_solvers.Exact(problem, kernel.copy()),
+        ridge_solvers.Nystrom(problem, kernel.copy(), lambda rows: kernel[rows], np.ones(60, bool)),
+    ):
+        for penalty, answers in zip(penalties, solver.held_out(penalties), strict=True):
+            reference = KernelRidge(penalty, kernel="precomputed")
+            expected = cross_val_predict(reference, kernel, targets, cv=folds, params={"sample_weight": weights})
+            np.testing.assert_allclose(answers, expected[solver.rows], atol=1e-3)
+            fitted = reference.fit(kernel, targets, weights)
+            np.testing.assert_allclose(solver.coefficients(penalty), fitted.dual_coef_, atol=1e-3)
+
+
 def test_held_out_answers_never_come_from_a_speakers_own_clips():
     rng = np.random.default_rng(0)
     speakers = np.arange(900) % 45
@@ -56,7 +75,7 @@ def test_held_out_answers_never_come_from_a_speakers_own_clips():
 
 
 def test_few_landmarks_and_repeated_clips_still_learn_what_no_line_separates(monkeypatch):
-    monkeypatch.setattr(ridge, "BLOCK", 64)
+    monkeypatch.setattr(ridge_solvers, "BLOCK", 64)
     monkeypatch.setattr(ridge, "MAX_HELD_OUT", 500)
     plane = np.tile(np.random.default_rng(0).uniform(-1, 1, (500, 2)), (2, 1))
     labels = np.digitize(np.hypot(*plane.T), [0.6, 0.9])

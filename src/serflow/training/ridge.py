@@ -1,17 +1,11 @@
-"""Fitting the kernel head in closed form, with the penalty chosen by cross-validation inside the training side.
+"""Fitting the kernel head in closed form, with the penalty chosen by cross-validation inside the training side."""
 
-Beyond `landmarks` clips this is the Nyström approximation, whose time grows in step with the clips.
-The algebra is SciPy's, whose BLAS is twice as fast as PyTorch's on some processors.
-"""
-
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy import linalg
 
 from serflow.models.kernel_head import KernelHead
 from serflow.models.recogniser import Recogniser
@@ -19,13 +13,14 @@ from serflow.models.spec import ModelSpec
 from serflow.splits.partition import partition
 from serflow.training.calibration import fit_logistic
 from serflow.training.examples import Examples
+from serflow.training.ridge_solvers import Exact, Nystrom, Problem
 from serflow.training.scaling import fit_scalers
 
 INNER_FOLDS = 5
-BLOCK = 2048
 MAX_HELD_OUT = 20_000
 """More clips than this add nothing to the choice of penalty or to calibration, and would all be held in memory."""
 JITTER = 1e-3
+"""Far above rounding, which grows with the vectors' norms, even if two landmarks are the same."""
 
 
 def fit(
@@ -35,51 +30,36 @@ def fit(
     rng, count = np.random.default_rng(seed), min(len(examples), spec.settings["landmarks"])
     model = Recogniser(replace(spec, settings=spec.settings | {"landmarks": count}))
     fit_scalers(model, examples)
-    basis = _Basis(model, examples, np.sort(rng.permutation(len(examples))[:count]))
-
+    kernel = _Kernel(model, examples, np.sort(rng.permutation(len(examples))[:count]))
     # With one label, each emotion weighs the same, as it does in the UAR.
     support = examples.truth.sum(axis=0)
     weights = np.ones(len(examples)) if spec.multilabel else 1 / (examples.truth @ support)
     weights = (weights / weights.mean()).astype(np.float32)
     prior = np.average(examples.shares, axis=0, weights=weights)
-    targets = examples.shares - prior
-
     folds = min(INNER_FOLDS, groups.nunique())
     fold_of = partition(groups, None, [1 / folds] * folds, seed)
-    kept = rng.permutation(len(examples)) < MAX_HELD_OUT
-    grams, moments = np.zeros((folds, count, count), np.float32), np.zeros((folds, count, len(prior)), np.float32)
-    held_out: list[tuple[int, np.ndarray, np.ndarray]] = []
-    for fold in range(folds):
-        for rows, coordinates in basis.blocks(np.flatnonzero(fold_of == fold)):
-            weighted = coordinates * np.sqrt(weights[rows, None])
-            grams[fold] += weighted.T @ weighted
-            moments[fold] += coordinates.T @ (weights[rows, None] * targets[rows])
-            held_out.append((fold, rows[kept[rows]], coordinates[kept[rows]]))
-    gram, moment = grams.sum(axis=0), moments.sum(axis=0)
-
-    rows = np.concatenate([rows for _, rows, _ in held_out])
-    answers = {}
-    for penalty in spec.settings["penalties"]:
-        solved = [_solve(gram - grams[fold], moment - moments[fold], penalty) for fold in range(folds)]
-        answers[penalty] = np.concatenate([coordinates @ solved[fold] for fold, _, coordinates in held_out])
-    errors = {
-        penalty: float(weights[rows] @ np.square(found - targets[rows]).sum(axis=1))
-        for penalty, found in answers.items()
-    }
-    penalty = min(errors, key=errors.__getitem__)
-
+    problem = Problem(examples.shares - prior, weights, [np.flatnonzero(fold_of == fold) for fold in range(folds)])
+    if count == len(examples):
+        solver: Exact | Nystrom = Exact(problem, kernel.among_landmarks())
+    else:
+        kept = rng.permutation(len(examples)) < MAX_HELD_OUT
+        solver = Nystrom(problem, kernel.among_landmarks(), kernel.of_rows, kept)
+    rows, penalties = solver.rows, spec.settings["penalties"]
+    answers = solver.held_out(penalties)
+    errors = np.square(answers - problem.targets[rows]).sum(axis=2) @ weights[rows] / weights[rows].sum()
+    best = int(errors.argmin())
     # From shares of the votes to logits.
-    scores = answers[penalty] + prior
+    scores = answers[best] + prior
     scale, bias = fit_logistic(scores, examples.truth[rows], multilabel=spec.multilabel)
-    basis.head.coefficients[:] = torch.from_numpy(basis.coefficients(_solve(gram, moment, penalty)) * scale)
-    basis.head.bias[:] = torch.from_numpy(prior * scale + bias)
-    probabilities = basis.head.probabilities(torch.from_numpy(scores * scale + bias)).numpy()
-    summary = {"penalty": penalty, "landmarks": count, "validation_error": errors[penalty] / float(weights[rows].sum())}
+    kernel.head.coefficients[:] = torch.from_numpy(solver.coefficients(penalties[best]) * scale)
+    kernel.head.bias[:] = torch.from_numpy(prior * scale + bias)
+    probabilities = kernel.head.probabilities(torch.from_numpy(scores * scale + bias)).numpy()
+    summary = {"penalty": penalties[best], "landmarks": count, "validation_error": float(errors[best])}
     return model, rows, probabilities, summary
 
 
-class _Basis:
-    """Coordinates in which the kernel is an inner product, so that the head is a linear ridge regression."""
+class _Kernel:
+    """Gives the head its landmarks, and tells the examples' likeness to them."""
 
     def __init__(self, model: Recogniser, examples: Examples, landmarks: np.ndarray) -> None:
         assert isinstance(model.network, KernelHead)
@@ -87,27 +67,18 @@ class _Basis:
         # Rounded so that they are saved in half the space.
         self.head.landmarks[:] = self._vectors(landmarks).half()
         self.head.squared_norms[:] = self.head.landmarks.square().sum(dim=1)
-        kernel = self._kernel(self.head.landmarks)
-        # Far above rounding, which grows with the vectors' norms, even if two landmarks are the same.
-        kernel[np.diag_indices_from(kernel)] = 1 + JITTER
-        self._root = linalg.cholesky(kernel, lower=True, overwrite_a=True, check_finite=False)
 
-    def blocks(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for block in np.split(rows, range(BLOCK, len(rows), BLOCK)):
-            kernel = self._kernel(self._vectors(block))
-            yield block, linalg.solve_triangular(self._root, kernel.T, lower=True, check_finite=False).T
+    def among_landmarks(self) -> np.ndarray:
+        kernel = self._likeness(self.head.landmarks)
+        np.fill_diagonal(kernel, 1 + JITTER)
+        return kernel
 
-    def coefficients(self, solution: np.ndarray) -> np.ndarray:
-        return linalg.solve_triangular(self._root, solution, lower=True, trans="T", check_finite=False)
+    def of_rows(self, rows: np.ndarray) -> np.ndarray:
+        return self._likeness(self._vectors(rows))
 
     def _vectors(self, rows: np.ndarray) -> torch.Tensor:
         return self.head.vectors(self._model.scaled(self._examples.inputs(rows)))
 
-    def _kernel(self, vectors: torch.Tensor) -> np.ndarray:
+    def _likeness(self, vectors: torch.Tensor) -> np.ndarray:
+        # NumPy's product is twice as fast as PyTorch's on some processors.
         return self.head.likeness(vectors, torch.from_numpy(vectors.numpy() @ self.head.landmarks.numpy().T)).numpy()
-
-
-def _solve(gram: np.ndarray, moment: np.ndarray, penalty: float) -> np.ndarray:
-    """Overwrites `gram`."""
-    gram[np.diag_indices_from(gram)] += penalty
-    return linalg.cho_solve(linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False), moment, check_finite=False)

@@ -1,0 +1,58 @@
+"""One fold of the light head, against scikit-learn's search over the same penalties and inner folds.
+
+The values are random: they do not affect the time.
+"""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import isolated, median_seconds, row
+from serflow.settings.models import KernelSettings
+
+WIDTH, EMOTIONS, SPEAKERS = 6144, 6, 50
+"""The width is whisper-small's."""
+SETTINGS = KernelSettings()
+
+
+def inputs(count):
+    rng = np.random.default_rng(0)
+    truth = np.eye(EMOTIONS, dtype=bool)[rng.integers(EMOTIONS, size=count)]
+    return rng.standard_normal((count, WIDTH), np.float32), truth, pd.Series(np.arange(count) % SPEAKERS)
+
+
+def ours(count):
+    from serflow.devices import prepare_device
+    from serflow.models import KERNEL_HEAD
+    from serflow.models.spec import ModelSpec
+    from serflow.training import ridge
+    from serflow.training.examples import Examples
+    from serflow.training.store import FeatureStore
+
+    (values, truth, speakers), device = inputs(count), prepare_device("cpu", 1)
+    examples = Examples({"x": FeatureStore.of_arrays(values[:, None], device)}, truth, truth.astype("f"), device)
+    spec = ModelSpec(KERNEL_HEAD.network, SETTINGS.model_dump(), {"x": WIDTH}, list("abcdef"), multilabel=False)
+    return median_seconds(lambda: ridge.fit(spec, examples, speakers, seed=0), repeats=1)
+
+
+def plain(count):
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.metrics.pairwise import rbf_kernel
+    from sklearn.model_selection import GridSearchCV, GroupKFold
+    from sklearn.preprocessing import StandardScaler
+
+    values, truth, speakers = inputs(count)
+    search = GridSearchCV(KernelRidge(kernel="precomputed"), {"alpha": SETTINGS.penalties}, cv=GroupKFold(5))
+    return median_seconds(
+        lambda: search.fit(
+            rbf_kernel(StandardScaler().fit_transform(values), gamma=SETTINGS.gamma / WIDTH),
+            truth.astype("f"),
+            groups=speakers,
+        ),
+        repeats=1,
+    )
+
+
+def compare(data, scratch):
+    for count in (480, 4000, 6000):
+        work = f"the light head, a fold of {count:,} clips, 1 thread; scikit-learn"
+        yield row(work, isolated(ours, count), isolated(plain, count))
