@@ -15,6 +15,7 @@ FORMATS = [
     (".opus", 48_000, 1, None),
     (".m4a", 44_100, 2, None),
 ]
+TELEPHONE = (".wav", 8000, 1, "GSM610")
 SECONDS = np.arange(16_000 * 9) / 16_000
 SWEEP = (0.4 * np.sin(2 * np.pi * (200 + 40 * SECONDS) * SECONDS)).astype(np.float32)
 
@@ -31,14 +32,33 @@ def test_every_format_gives_the_sound_whole_streamed_and_in_part(tmp_path, suffi
     assert np.abs(part - SWEEP[80_000:104_000])[200:-200].max() < 0.08
 
 
-@pytest.mark.parametrize(("suffix", "rate", "channels", "subtype"), FORMATS)
-def test_a_part_does_not_depend_on_what_was_read_before_it(tmp_path, suffix, rate, channels, subtype):
+@pytest.mark.parametrize(("suffix", "rate", "channels", "subtype"), [*FORMATS, TELEPHONE])
+def test_a_part_does_not_depend_on_what_was_read_before_it(tmp_path, monkeypatch, suffix, rate, channels, subtype):
+    monkeypatch.setattr(audio, "STRETCH_SECONDS", 2)
+    monkeypatch.setattr(audio, "OVERHANG_SECONDS", 1)
     path = write(tmp_path / f"sweep{suffix}", SWEEP, rate, channels, subtype)
+    whole = audio.load(path)
+    spans = [(7, 8.9), (2, 3), (0, 1), (0.5, 2), (6, 7), (6, 7), (1.01, 2), (3.5, 8), (4, 5), (8, 8.5), (2.5, 5)]
     with audio.opened(path) as file:
-        for span in [(7, np.inf), (2, 3), (0, 1), (0.5, 2), (6, 7), (6, 7), (1.01, 2), (0, np.inf), (4, 5)]:
-            np.testing.assert_allclose(file.load(*span), audio.load(path, *span), atol=1e-3)
-            with pytest.raises(BrokenAudioError):
-                file.load(20, 21)
+        for start, end in spans:
+            part = file.load(start, end)
+            assert np.array_equal(part, audio.load(path, start, end))
+            assert np.abs(part - whole[round(16_000 * start) : round(16_000 * end)])[200:-200].max() < 0.05
+            for past_the_end in [(9.5, 10), (20, 21)]:
+                with pytest.raises(BrokenAudioError):
+                    file.load(*past_the_end)
+
+
+def test_damage_costs_only_the_parts_near_it(tmp_path):
+    path = write(tmp_path / "long.flac", np.tile(SWEEP, 6))
+    expected, content = audio.load(path, 45, 47), bytearray(path.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 3000] = bytes(3000)
+    path.write_bytes(content)
+    with audio.opened(path) as file:
+        with pytest.raises(BrokenAudioError):
+            file.load(24, 30)
+        assert np.array_equal(file.load(45, 47), expected)
+        assert np.array_equal(file.load(0, 2), expected)
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".aiff", ".flac", ".mp3", ".opus", ".ogg", ".m4a"])

@@ -4,6 +4,7 @@ import http.server
 import shutil
 import socket
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,11 +40,32 @@ def test_an_archive_reads_like_its_folder(data, tmp_path, kind):
     assert list(tmp_path.iterdir()) == [archive]
 
 
-def test_a_cut_off_archive_is_named(data, tmp_path):
-    shutil.make_archive(tmp_path / "emodb", "zip", data / "emodb")
-    (tmp_path / "emodb.zip").write_bytes((tmp_path / "emodb.zip").read_bytes()[:5000])
-    with pytest.raises(SerflowError, match=r"emodb\.zip is damaged"):
-        scan(tmp_path)
+@pytest.mark.parametrize("kind", ["zip", "gztar", "bztar", "xztar"])
+@pytest.mark.parametrize("damage", [lambda rest: b"", lambda rest: bytes(len(rest))])
+def test_a_damaged_archive_is_named(tmp_path, kind, damage):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        (tmp_path / "in" / f"{name}.wav").write_bytes(np.random.default_rng(ord(name)).bytes(50_000))
+    archive = Path(shutil.make_archive(tmp_path / "emodb", kind, tmp_path / "in"))
+    content = archive.read_bytes()
+    archive.write_bytes(content[:30_000] + damage(content[30_000:]))
+    for read in (lambda: scan(archive), lambda: audio.load(archive / "b.wav")):
+        with pytest.raises(SerflowError, match=f"{archive.name} is damaged"):
+            read()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_temporary_folder_is_not_blamed_on_the_audio(data, tmp_path, monkeypatch):
+    archive = Path(shutil.make_archive(tmp_path / "emodb", "tar", data / "emodb"))
+    with Path("/dev/full").open("r+b", buffering=0) as full:
+        monkeypatch.setattr("tempfile.TemporaryFile", lambda: full)
+        with pytest.raises(SerflowError, match="no room for a copy of"):
+            audio.load(tmp_path / read_emodb(archive).path[0])
+
+
+def test_a_source_is_found_however_its_name_is_punctuated(tmp_path):
+    touch(tmp_path, "My Corpus/a.wav")
+    assert locate(tmp_path, "my-corpus") == tmp_path / "My Corpus"
 
 
 def test_emodb_names_give_the_labels(tmp_path):

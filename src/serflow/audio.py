@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,17 +11,23 @@ import soxr
 from numpy.typing import NDArray
 
 from serflow.sources.archives import DAMAGED, open_file
-from serflow.sources.decoders import RUN_UP_SECONDS, UNREADABLE, BrokenAudioError, open_decoder
+from serflow.sources.decoders import UNREADABLE, BrokenAudioError, open_decoder
 
 SAMPLE_RATE = 16_000
 MAX_UTTERANCE_SECONDS = 600
 MISSING, LFS_POINTER, EMPTY, NOT_FINITE = "missing file", "Git LFS pointer", "empty audio", "NaN or infinite samples"
+STRETCH_SECONDS, OVERHANG_SECONDS = 60, 20
+STRETCHES_KEPT = 4
+"""Parts come in the order of their names, as in 1000, 101, 1010, which alternates between a few places."""
 
 Floats = NDArray[np.float32]
 
 
 class AudioFile:
-    """Kept open for all its parts, since unpacking it or finding a place in it can take as long as reading it."""
+    """Finding a place in a file can take as long as reading it, so its parts are cut from a few decoded stretches.
+
+    Every read has a new decoder, since a used one gives slightly other samples and copies would go unrecognised.
+    """
 
     def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
         if not (head := file.read(32)):
@@ -30,9 +36,15 @@ class AudioFile:
             raise BrokenAudioError(LFS_POINTER)
         self._file, self._closing = file, closing
         self._decoder, self._used = open_decoder(file, closing), False
+        self._stretches: dict[int, Floats | None] = {}
         self.rate = self._decoder.rate
 
     def load(self, start: float = 0, end: float = math.inf) -> Floats:
+        origin = int(start // STRETCH_SECONDS) * STRETCH_SECONDS
+        if end <= origin + STRETCH_SECONDS + OVERHANG_SECONDS and (stretch := self._stretch(origin)) is not None:
+            first, last = (round(second * self.rate) - origin * self.rate for second in (start, end))
+            if first < len(stretch):
+                return resample(stretch[first:last].copy(), self.rate)
         return resample(self.decode(start, end), self.rate)
 
     def decode(self, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS) -> Floats:
@@ -49,7 +61,8 @@ class AudioFile:
         return np.concatenate(parts)
 
     def blocks(self, start: float = 0) -> Iterator[Floats]:
-        if self._used and start <= RUN_UP_SECONDS:
+        if self._used:
+            self._closing.close()
             self._decoder = open_decoder(self._file, self._closing)
         self._used, empty = True, True
         for block in self._decoder.blocks(start):
@@ -59,6 +72,17 @@ class AudioFile:
             yield block
         if empty:
             raise BrokenAudioError(EMPTY)
+
+    def _stretch(self, origin: int) -> Floats | None:
+        """None if it is damaged, which need not touch every part of it."""
+        try:
+            stretch = self._stretches.pop(origin)
+        except KeyError:
+            stretch = None
+            with suppress(BrokenAudioError):
+                stretch = self.decode(origin, origin + STRETCH_SECONDS + OVERHANG_SECONDS)
+        self._stretches = dict([*self._stretches.items(), (origin, stretch)][-STRETCHES_KEPT:])
+        return stretch
 
 
 @contextmanager

@@ -6,6 +6,7 @@ A member is addressed as if its archive were a folder: `emodb.zip/wav/03a01Fa.wa
 import errno
 import functools
 import io
+import lzma
 import os
 import shutil
 import tarfile
@@ -14,8 +15,10 @@ import threading
 import weakref
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from serflow.errors import SerflowError
 
@@ -23,7 +26,7 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_TAR_BYTES = 2**30
 MAX_MEMBER_BYTES = 2**30
 MAX_ZIP_BYTES = 500 * 2**30
-DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError)
+DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 
 MAX_KEPT_OPEN = 128
 """Utterances are read in the order of their names, which may alternate between many archives."""
@@ -38,11 +41,10 @@ def is_archive(name: str) -> bool:
 
 def list_members(archive: Path) -> list[tuple[str, int, int]]:
     """Name, size and CRC of each file in the archive."""
-    try:
-        _, members = _open(archive)
-    except DAMAGED as error:
-        raise SerflowError(f"{archive} is damaged or incomplete ({error}). Get it again.") from None
-    return [(name, entry.file_size, entry.CRC) for name, entry in members.items()]
+    with _explained(archive):
+        if _is_zip(archive):
+            return [(name, entry.file_size, entry.CRC) for name, entry in _open_zip(archive)[1].items()]
+        return list({name: (name, size, _crc(content)) for name, size, content in _tar_files(archive)}.values())
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -64,12 +66,31 @@ def open_file(path: Path) -> BinaryIO:
 
 @functools.lru_cache(maxsize=MAX_KEPT_OPEN)
 def _kept_open(archive: Path, modified: int) -> Opened:
-    return _open(archive)
+    with _explained(archive):
+        return _open_zip(archive) if _is_zip(archive) else _repacked(archive)
 
 
-def _open(archive: Path) -> Opened:
-    if archive.suffix.lower() != ".zip":
-        return _repacked(archive)
+@contextmanager
+def _explained(archive: Path) -> Iterator[None]:
+    """Neither fault is any one recording's."""
+    try:
+        yield
+    except (OSError, *DAMAGED) as error:
+        # Decompressors raise OSError too, but without a number.
+        if not (number := getattr(error, "errno", None)):
+            raise SerflowError(f"{archive} is damaged or incomplete ({error}). Get it again.") from None
+        if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise SerflowError(
+                f"{tempfile.gettempdir()} has no room for a copy of {archive}. Set TMPDIR, or unpack the archive."
+            ) from None
+        raise
+
+
+def _is_zip(archive: Path) -> bool:
+    return archive.suffix.lower() == ".zip"
+
+
+def _open_zip(archive: Path) -> Opened:
     opened = zipfile.ZipFile(archive)
     if sum(entry.file_size for entry in opened.infolist()) > MAX_ZIP_BYTES:
         raise SerflowError(f"{archive} unpacks to more than {MAX_ZIP_BYTES >> 30} GiB, the limit for zip.")
@@ -78,19 +99,33 @@ def _open(archive: Path) -> Opened:
 
 def _repacked(archive: Path) -> Opened:
     """A compressed tar has no index, so its files are copied to a nameless zip, which vanishes with the process."""
-    file, members, total = tempfile.TemporaryFile(), {}, 0  # noqa: SIM115
-    with tarfile.open(archive) as tar, zipfile.ZipFile(file, "w") as copy:
-        for number, entry in enumerate(tar):
+    file, members = tempfile.TemporaryFile(), {}  # noqa: SIM115
+    with zipfile.ZipFile(file, "w") as copy:
+        for number, (name, _, content) in enumerate(_tar_files(archive)):
+            with copy.open(str(number), "w") as member:
+                shutil.copyfileobj(content, member)
+            members[name] = str(number)
+    opened = zipfile.ZipFile(file)
+    weakref.finalize(opened, file.close)
+    return opened, {name: opened.getinfo(number) for name, number in members.items()}
+
+
+def _tar_files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    total = 0
+    with tarfile.open(archive) as tar:
+        for entry in tar:
             total += entry.size
             if total > MAX_TAR_BYTES:
                 raise SerflowError(f"{archive} holds more than 1 GiB, the limit for tar. Unpack it, or use zip.")
             if entry.isfile() and (content := tar.extractfile(entry)):
-                with copy.open(str(number), "w") as member:
-                    shutil.copyfileobj(content, member)
-                members[_relative(entry.name)] = str(number)
-    opened = zipfile.ZipFile(file)
-    weakref.finalize(opened, file.close)
-    return opened, {name: opened.getinfo(number) for name, number in members.items()}
+                yield _relative(entry.name), entry.size, content
+
+
+def _crc(content: IO[bytes]) -> int:
+    crc = 0
+    while block := content.read(2**20):
+        crc = zlib.crc32(block, crc)
+    return crc
 
 
 def _relative(name: str) -> str:

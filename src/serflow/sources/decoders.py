@@ -26,7 +26,7 @@ class Decoder(Protocol):
     rate: int
 
     def blocks(self, start: float) -> Blocks:
-        """From this second on. Up to `RUN_UP_SECONDS`, only a decoder that has not been used gives the right ones."""
+        """From this second on. A decoder gives them once."""
 
 
 def open_decoder(file: BinaryIO, closing: ExitStack) -> Decoder:
@@ -57,8 +57,12 @@ class _Libsndfile:
     def blocks(self, start: float) -> Blocks:
         sound = self._sound
         try:
-            if first := min(round(start * self.rate), sound.frames):
-                sound.read(first - sound.seek(max(0, first - RUN_UP_SECONDS * self.rate)))
+            first = min(round(start * self.rate), sound.frames)
+            run_up = first - RUN_UP_SECONDS * self.rate
+            # Telephone codecs such as GSM cannot seek.
+            reached = sound.seek(run_up) if run_up > 0 and soundfile.SoundFile.seekable(sound) else 0
+            for position in range(reached, first, BLOCK_SECONDS * self.rate):
+                sound.read(min(first - position, BLOCK_SECONDS * self.rate))
             missing = sound.frames - first if self._counted or sound.format != "MP3" else 0
             while len(block := sound.read(BLOCK_SECONDS * self.rate, dtype="float32", always_2d=True)):
                 missing -= len(block)

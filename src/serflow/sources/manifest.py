@@ -44,7 +44,7 @@ def locate(data: Path, name: str) -> Path | None:
         stem = entry.name.lower()
         for suffix in ARCHIVE_SUFFIXES:
             stem = stem.removesuffix(suffix)
-        if re.sub(r"[-_ ]", "", stem) == name and (entry.is_file() or any(_walk(entry, "", set()))):
+        if _bare(stem) == _bare(name) and (entry.is_file() or any(_walk(entry, "", set()))):
             found.append(entry)
     return min(found, key=Path.is_file, default=None)
 
@@ -111,6 +111,10 @@ def _packed(archive: Path, prefix: str) -> Iterator[RawFile]:
     for name, size, crc in list_members(archive):
         if not any(map(_is_hidden, name.split("/"))):
             yield RawFile(f"{prefix}/{name}", size, crc, packed=True)
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
 
 
 def _is_hidden(name: str) -> bool:
