@@ -108,11 +108,10 @@ use rule screen_utterances as explain_model with:
         output_of("explain"),
     log:
         log_of("explain"),
-    threads: 1
+    threads: threads_of("explain")
     resources:
         mem_mb=more_on_retry(4000),
         runtime=more_on_retry(120),
-        gpu=gpus_of("explain"),
         slurm_partition=partition_of("explain"),
     params:
         command=command_of("explain"),

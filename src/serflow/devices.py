@@ -21,6 +21,8 @@ def choose_device(name: str) -> torch.device:
         name = next(kind for kind, present in available.items() if present)
     elif not available.get(name):
         raise SerflowError(f"device is {name}, and PyTorch finds none on {platform.node()}. Use device: auto.")
+    if name == "cuda":
+        torch.backends.cudnn.allow_tf32 = False
     _keep_freed_memory()
     return torch.device(name)
 
@@ -31,7 +33,6 @@ def prepare_device(name: str, threads: int, jobs_per_gpu: int = 1) -> torch.devi
     torch.set_num_threads(threads)
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.backends.cudnn.deterministic = True
-    torch.backends.cudnn.allow_tf32 = False
     device = choose_device(name)
     if device.type == "cuda":
         torch.cuda.set_device(_own_card(jobs_per_gpu)[0])

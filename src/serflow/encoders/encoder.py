@@ -4,6 +4,7 @@ import math
 import pkgutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -35,19 +36,23 @@ class Encoder(nn.Module):
         """As `forward`, for at most 30 s each, with a mean of 0 and a variance of 1."""
         raise NotImplementedError
 
+    def place(self, device: torch.device, precision: str) -> Self:
+        """Move to the device, with the frozen matrices in the type that it multiplies fastest."""
+        if precision == "auto" and has_fast_bfloat16(device):
+            self.precision = torch.bfloat16
+        for module in self.modules():
+            for weights in module.parameters(recurse=False):
+                multiplies = isinstance(module, nn.Linear) and not weights.requires_grad
+                weights.data = weights.data.to(self.precision if multiplies else torch.float32)
+        return self.to(device)
+
 
 def load_encoder(folder: Path, layers: int, device: torch.device, *, precision: str, tuned: int = 0) -> Encoder:
     """Frozen, but for the top `tuned` layers."""
     checkpoint = Checkpoint.open(folder)
     encoder: Encoder = pkgutil.resolve_name(checkpoint.family)(checkpoint, layers).eval().requires_grad_(False)
     encoder.layers[layers - tuned :].requires_grad_(True)
-    if precision == "auto" and has_fast_bfloat16(device):
-        encoder.precision = torch.bfloat16
-    for module in encoder.modules():
-        for weights in module.parameters(recurse=False):
-            multiplies = isinstance(module, nn.Linear) and not weights.requires_grad
-            weights.data = weights.data.to(encoder.precision if multiplies else torch.float32)
-    return encoder.to(device)
+    return encoder.place(device, precision)
 
 
 def _normalised(clip: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """A pretrained encoder whose top layers learn, with learned layer weights and attentive pooling."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -21,14 +22,10 @@ class FineTuned(Network):
         (self._feature,), (checkpoint,), settings = spec.columns, spec.checkpoints.values(), spec.settings
         self._encoder_rate = settings["encoder_rate"]
         encoder = load_encoder(
-            Path(checkpoint),
-            settings["layers"],
-            torch.device("cpu"),
-            precision=settings["precision"],
-            tuned=settings["tuned"],
+            Path(checkpoint), settings["layers"], torch.device("cpu"), precision="float32", tuned=settings["tuned"]
         )
-        # Only the layers that learn are registered, so that only they are saved.
-        self._encoder = (encoder,)
+        # Only the layers that learn are registered, so that only they are saved. The rest follow the first input.
+        self._encoder_on = functools.cache(functools.partial(encoder.place, precision=settings["precision"]))
         self.tuned = encoder.layers[settings["layers"] - settings["tuned"] :]
         self.layer_logits = nn.Parameter(torch.zeros(settings["layers"]))
         self.frames = nn.Sequential(nn.Linear(encoder.width, settings["dense"]), nn.GELU())
@@ -42,7 +39,7 @@ class FineTuned(Network):
 
     def forward(self, inputs: Mapping[str, Steps]) -> Tensor:
         samples, lengths = inputs[self._feature]
-        layers = self._encoder[0].to(samples.device)(samples[:, 0].split(lengths.tolist()))
+        layers = self._encoder_on(samples.device)(samples[:, 0].split(lengths.tolist()))
         mixed = samples.new_zeros(())
         for weight, clips in zip(self.layer_logits.softmax(dim=0), layers, strict=True):
             mixed = mixed + weight * functional.layer_norm(torch.cat(clips), clips[0].shape[1:])
