@@ -34,7 +34,7 @@ def main(job: Job) -> None:
         card.write(folder)
         shutil.copyfile(run / WEIGHTS, folder / WEIGHTS)
         write_json(folder / DECISIONS, asdict(decider))
-        write_table(folder / HEARD, describe_heard(utterances, args["corpus"]))
+        write_table(folder / HEARD, describe_heard(utterances, card.trained_on.corpus))
         for name, layers in card.encoders.items():
             copy_encoder(Checkpoint.open(Path(job.context["checkpoints"][name])), layers, encoder_folder(folder, name))
         write_mlmodel(folder)

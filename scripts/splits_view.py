@@ -1,7 +1,9 @@
+from collections.abc import Callable
+
 import pandas as pd
 
 from serflow.counts import count_training, count_windows
-from serflow.files import write_table
+from serflow.files import write_table, writing_table
 from serflow.jobs.arguments import read_fold, windows_of
 from serflow.jobs.job import Job, run_job
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
@@ -11,9 +13,14 @@ from serflow.store.view_files import TRAINING_COUNTS, WINDOW_COUNTS
 
 
 def main(job: Job) -> None:
+    with writing_table(job.target) as append:
+        list_folds(job, append)
+
+
+def list_folds(job: Job, append: Callable[[pd.DataFrame], None]) -> None:
     args, windows, utterances = job.args, windows_of(job), job.table(job.args["utterances"])
     clips = {level: job.table(path) for level, path in args["clips"].items()}
-    splits, window_counts = [], []
+    window_counts = []
     first_sides: dict[str, pd.DataFrame] = {}
     for fold in map(read_fold, args["folds"]):
         divider = Divider(utterances, clips, fold)
@@ -26,11 +33,11 @@ def main(job: Job) -> None:
                 if windows and windows.balance:
                     sides = {role: divider.select(levels["trained"], role) for role in (TRAIN, VALIDATION, TEST)}
                     window_counts.append(count_windows(sides, windows).assign(**identity))
-            splits += [pd.DataFrame(identity, rows.index).join(rows) for rows in list_sides(divider, **levels)]
+            for rows in list_sides(divider, **levels):
+                append(pd.DataFrame(identity, rows.index).join(rows))
     if window_counts:
         write_csv(job.target.with_name(WINDOW_COUNTS), pd.concat(window_counts))
     write_table(job.target.with_name(TRAINING_COUNTS), count_training(first_sides, windows))
-    write_table(job.target, pd.concat(splits))
 
 
 if __name__ == "__main__":

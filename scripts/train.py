@@ -3,7 +3,7 @@ from dataclasses import asdict
 from serflow.files import read_json, write_json
 from serflow.jobs.fitting import TrainingSide, remove_checkpoints
 from serflow.jobs.job import Job, run_job
-from serflow.store.run_files import DECISIONS, WEIGHTS
+from serflow.store.run_files import DECISIONS, SPARE_SUMMARY, WEIGHTS
 from serflow.store.status import working_in
 from serflow.training.saving import save_model
 
@@ -15,11 +15,11 @@ def main(job: Job) -> None:
         if not (folder / WEIGHTS).exists():
             choice = read_json(job.results / job.args["choice"]) if "choice" in job.args else {}
             fitted = TrainingSide(job).fit(folder, choice)
-            write_json(folder / "summary.json", fitted.summary)
+            write_json(folder / SPARE_SUMMARY, fitted.summary)
             write_json(folder / DECISIONS, asdict(fitted.decider()))
             save_model(fitted.model, folder / WEIGHTS)
         remove_checkpoints(folder)
-        write_json(job.target, read_json(folder / "summary.json"))
+        write_json(job.target, read_json(folder / SPARE_SUMMARY))
 
 
 if __name__ == "__main__":

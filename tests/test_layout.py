@@ -4,6 +4,11 @@ from collections import defaultdict
 
 from workflows import CHECKOUT
 
+from serflow.features import FEATURE_SETS
+from serflow.models import MODELS
+from serflow.settings.features import FeatureSettings
+from serflow.settings.models import NetworkSettings
+
 PACKAGE = CHECKOUT / "src" / "serflow"
 
 
@@ -24,3 +29,8 @@ def test_imports_run_one_way_and_no_step_knows_of_jobs_or_planning():
     imports = imports_between_parts()
     graphlib.TopologicalSorter(imports).prepare()
     assert {part for part in imports if imports[part] & {"jobs", "workflow"}} == {"workflow"}
+
+
+def test_every_listed_model_and_feature_set_has_its_settings():
+    assert set(MODELS) <= set(NetworkSettings().model_dump(by_alias=True))
+    assert {model.feature for model in MODELS.values()} <= set(FEATURE_SETS) & set(FeatureSettings().model_dump())

@@ -77,7 +77,7 @@ def test_repeats_are_averaged_and_seeds_give_a_spread():
     per_seed = (table.truth == table.answer).groupby(table.seed).mean()
     assert "pooled" not in set(metrics.fold)
     assert value(metrics, metric="accuracy", fold="mean", seed="std") == pytest.approx(per_seed.std())
-    shown = main_table(metrics, multilabel=False).iloc[0]
+    shown = main_table(metrics, multilabel=False, kept_share=1).iloc[0]
     assert shown["accuracy"] == f"{100 * per_seed.mean():.1f}"
     assert shown["UAR sd (seeds)"]
 
@@ -96,5 +96,5 @@ def test_unknown_overlap_stays_unknown_and_text_stays_text(tmp_path):
     sentences = metrics[metrics.metric == "shared_sentences"]
     assert sentences.value.isna().all()
     assert set(sentences.note) == {"unknown"}
-    table = main_table(metrics, multilabel=False)
+    table = main_table(metrics, multilabel=False, kept_share=1)
     assert table.loc[0, ["seen speakers", "seen utterances", "seen sentences"]].tolist() == ["0/6", "3/27", "unknown"]

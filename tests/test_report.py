@@ -19,6 +19,7 @@ from serflow.metrics.agreement import krippendorff_alpha
 from serflow.metrics.tidy import EVALUATION, tabulate
 from serflow.report.export import as_latex
 from serflow.report.findings import Findings
+from serflow.report.noise_section import MATCHED, regime
 from serflow.report.ranking import differences
 from serflow.settings.features import DenoisingSettings
 
@@ -167,3 +168,9 @@ def test_noise_reduction_raises_the_snr_and_takes_any_clip(speech, stationary):
     assert np.corrcoef(denoised(noisy)[:, 0], speech)[0, 1] > np.corrcoef(noisy, speech)[0, 1] + 0.1
     for clip in (speech, speech[9000:9100], 0 * speech):
         assert np.isfinite(denoised(clip)).sum() == len(clip)
+
+
+def test_a_saved_model_does_not_break_the_line_of_models_trained_at_each_snr():
+    rows = [("dnn", "0", "0"), ("dnn", "10", "10"), ("saved", "10", "0"), ("saved", "10", "10")]
+    evaluations = pd.DataFrame(rows, columns=["model", "condition", "test_condition"])
+    assert regime(evaluations).tolist() == [MATCHED, MATCHED, "10", "10"]

@@ -5,12 +5,14 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 ABANDONED_SECONDS = 24 * 3600
 
@@ -63,3 +65,18 @@ def read_json(path: Path) -> Any:
 def write_table(path: Path, table: pd.DataFrame) -> None:
     with replacing(path) as draft:
         table.to_parquet(draft, index=False)
+
+
+@contextmanager
+def writing_table(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that appends rows, for a table that is too large to hold."""
+    with replacing(path) as draft, ExitStack() as closing:
+        writer: pq.ParquetWriter | None = None
+
+        def append(rows: pd.DataFrame) -> None:
+            nonlocal writer
+            table = pa.Table.from_pandas(rows, writer and writer.schema, preserve_index=False)
+            writer = writer or closing.enter_context(pq.ParquetWriter(draft, table.schema))
+            writer.write_table(table)
+
+        yield append

@@ -1,4 +1,4 @@
-"""The feature sets by name. Their settings, if any, stand under the same name in `FeatureSettings`."""
+"""The feature sets by name. Their settings stand under the same name in `FeatureSettings`."""
 
 from dataclasses import dataclass
 from typing import Literal

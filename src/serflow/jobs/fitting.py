@@ -22,7 +22,7 @@ from serflow.progress import Progress
 from serflow.seeding import seed_for
 from serflow.settings.models import TrainingSettings
 from serflow.splits.folds import TRAIN, VALIDATION
-from serflow.store.run_files import HISTORY
+from serflow.store.run_files import HISTORY, SETTINGS
 from serflow.training.examples import Examples
 from serflow.training.loop import History, best_epoch, fit, precision
 from serflow.windows import regular_windows, training_windows
@@ -62,7 +62,7 @@ class TrainingSide:
             args["model"]["settings"]["focal"]["gamma"] = chosen.pop("gamma")
         args["training"] |= chosen
         fitted = self._solve(args) if "solver" in args else self._train(args, folder)
-        write_json(folder / "settings.json", args)
+        write_json(folder / SETTINGS, args)
         fitted.summary.update(
             {"device": self._device.type, "torch": str(torch.__version__)},
             **{f"chosen/{name}": value for name, value in choice.items()},

@@ -16,7 +16,7 @@ MATCHED = "at the tested SNR"
 
 def noise_exhibits(findings: Findings) -> Iterator[Exhibit]:
     table = findings.evaluations
-    table = table.assign(snr=_snr(table["test_condition"]), trained=_regime(table))
+    table = table.assign(snr=_snr(table["test_condition"]), trained=regime(table))
     for (division, unit), own in table.dropna(subset="snr").groupby(PROTOCOL, sort=False):
         if own["snr"].nunique() > 1:
             yield _against_snr(findings, own, division, unit)
@@ -54,13 +54,12 @@ def _against_snr(findings: Findings, evaluations: pd.DataFrame, division: str, u
     )
 
 
+def regime(evaluations: pd.DataFrame) -> pd.Series:
+    """Models that were each tested only at their own SNR make one line."""
+    at_own_level = evaluations["condition"] == evaluations["test_condition"]
+    matched = at_own_level.groupby([evaluations["model"], evaluations["condition"]]).transform("all")
+    return evaluations["condition"].mask(matched & _snr(evaluations["condition"]).notna(), MATCHED)
+
+
 def _snr(conditions: pd.Series) -> pd.Series:
     return conditions.map(snr_of).astype(float)
-
-
-def _regime(evaluations: pd.DataFrame) -> pd.Series:
-    """Models that were each tested only at their own SNR make one line."""
-    matched = (
-        (evaluations["condition"] == evaluations["test_condition"]).groupby(evaluations["condition"]).transform("all")
-    )
-    return evaluations["condition"].mask(matched & _snr(evaluations["condition"]).notna(), MATCHED)

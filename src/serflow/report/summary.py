@@ -27,7 +27,7 @@ MULTI_LABEL = {
 }
 
 
-def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float = 1) -> pd.DataFrame:
+def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float) -> pd.DataFrame:
     """A row of text per evaluation, in the headline scoring. Scores are percentages."""
     every_scoring = by_series(headline_rows(metrics))
     figures, titles, main = every_scoring.xs(HEADLINE, level="scoring"), SINGLE_LABEL, task_of(multilabel).MAIN

@@ -14,6 +14,6 @@ class Source:
     """A function that writes the source into a folder. Results from such data are marked synthetic."""
     scan: str | None = None
     """For a source that is not a folder: a function from its path and settings to its `Manifest`."""
-    private: bool = False
-    """Whether reports leave its audio out unless asked."""
+    public: bool = False
+    """Whether reports include its audio without being asked."""
     how_to_get: str = ""

@@ -11,7 +11,7 @@ from serflow.errors import SerflowError
 from serflow.files import read_json, write_json
 from serflow.seeding import seed_for
 from serflow.settings.models import SearchSettings
-from serflow.store.run_files import CHOICE
+from serflow.store.run_files import CHOICE, SCORE
 from serflow.training.loop import DivergedError
 
 Choice = dict[str, Any]
@@ -43,13 +43,13 @@ def search(
         if (own / CHOICE).exists():
             study.enqueue_trial(read_json(own / CHOICE))
         trial = study.ask(space)
-        if not (own / "score.json").exists():
+        if not (own / SCORE).exists():
             write_json(own / CHOICE, trial.params)
             try:
-                write_json(own / "score.json", attempt(trial.params, own))
+                write_json(own / SCORE, attempt(trial.params, own))
             except DivergedError:
-                write_json(own / "score.json", DIVERGED)
-        study.tell(trial, read_json(own / "score.json"))
+                write_json(own / SCORE, DIVERGED)
+        study.tell(trial, read_json(own / SCORE))
     if study.best_value == DIVERGED:
         raise SerflowError("The loss was not finite in any trial. Lower search.learning_rate.")
     return study.best_params

@@ -8,6 +8,7 @@ from typing import Any
 
 from serflow.files import read_json, write_text
 from serflow.jobs.job import Job
+from serflow.saved.card import CARD
 from serflow.store.digests import code_digest, digest
 from serflow.store.run_files import SUMMARY
 from serflow.store.view_files import CLOSING_SUMMARY, OTHER_SCORINGS, TRAINING_COUNTS, WINDOW_COUNTS
@@ -20,7 +21,7 @@ STORED = {
     "search": "store/searches/{key}.json",
     "train": "store/runs/{key}/" + SUMMARY,
     "evaluate": "store/evaluations/{key}/predictions.parquet",
-    "final_model": "store/models/{key}/model.json",
+    "final_model": "store/models/{key}/" + CARD,
     "explain": "store/explanations/{key}.json",
     "bundle": "store/bundles/{key}.json",
 }

@@ -90,7 +90,6 @@ class RunJobs:
         }
         args = {
             "card": card,
-            "corpus": corpus.name,
             "training": run.training.output,
             "threshold": model.threshold,
             "utterances": self._data.utterances.output,

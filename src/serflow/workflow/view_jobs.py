@@ -40,11 +40,11 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
         plan.add("models_view", name, {"also_writes": copies}, after=list(saving.values()))
     noises = [data.noises] if set(splits.args["clips"]) != {CLEAN} else []
     sources = [CORPORA[settings.format] for settings in [*experiment.corpus, *(experiment.test_corpus or [])]]
-    private = any(source.private for source in sources + [NOISE_SETS[experiment.noise.format]] * len(noises))
+    public = all(source.public for source in sources + [NOISE_SETS[experiment.noise.format]] * len(noises))
     explanations, folds = [run.explanation for run in runs if run.explanation], map(read_fold, splits.args["folds"])
     facts = {
         **experiment.report.model_dump(),
-        "audio": not private if experiment.report.audio is None else experiment.report.audio,
+        "audio": public if experiment.report.audio is None else experiment.report.audio,
         "predictions": predictions.output,
         "clips": splits.args["clips"],
         "stretches": {fold.unit: fold.stretch(TEST) for fold in folds},
