@@ -56,7 +56,7 @@ experiments:
     divisions: [loso]
     final_model: true
 
-  # The same features, tested on every third noise in alphabetical order and trained on the others.
+  # The same features, tested on five noises and trained on the others.
   emodb-unseen-noise:
     <<: *robust
     splitting: {unseen_noises: [babble, f16, hfchannel, machinegun, white]}
