@@ -3,6 +3,7 @@ import pytest
 from recordings import write
 
 from serflow import audio
+from serflow.sources import decoders
 from serflow.sources.decoders import BrokenAudioError
 
 FORMATS = [
@@ -34,7 +35,8 @@ def test_every_format_gives_the_sound_whole_streamed_and_in_part(tmp_path, suffi
 
 @pytest.mark.parametrize(("suffix", "rate", "channels", "subtype"), [*FORMATS, TELEPHONE])
 def test_a_part_does_not_depend_on_what_was_read_before_it(tmp_path, monkeypatch, suffix, rate, channels, subtype):
-    monkeypatch.setattr(audio, "STRETCH_SECONDS", 2)
+    monkeypatch.setattr(decoders, "LOSSY_STRETCH_SECONDS", 2)
+    monkeypatch.setattr(decoders, "UNSEEKABLE_STRETCH_SECONDS", 6)
     monkeypatch.setattr(audio, "OVERHANG_SECONDS", 1)
     path = write(tmp_path / f"sweep{suffix}", SWEEP, rate, channels, subtype)
     whole = audio.load(path)

@@ -3,6 +3,7 @@ import hashlib
 import http.server
 import shutil
 import socket
+import tarfile
 import threading
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def touch(folder, *names):
         (folder / name).touch()
 
 
+def two_file_archive(folder, kind):
+    (folder / "in").mkdir()
+    for name in "ab":
+        (folder / "in" / f"{name}.wav").write_bytes(np.random.default_rng(ord(name)).bytes(50_000))
+    return Path(shutil.make_archive(folder / "emodb", kind, folder / "in"))
+
+
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
 def test_an_archive_reads_like_its_folder(data, tmp_path, kind):
     shutil.make_archive(tmp_path / "Emo-DB", kind, data / "emodb")
@@ -43,15 +51,30 @@ def test_an_archive_reads_like_its_folder(data, tmp_path, kind):
 @pytest.mark.parametrize("kind", ["zip", "gztar", "bztar", "xztar"])
 @pytest.mark.parametrize("damage", [lambda rest: b"", lambda rest: bytes(len(rest))])
 def test_a_damaged_archive_is_named(tmp_path, kind, damage):
-    (tmp_path / "in").mkdir()
-    for name in "ab":
-        (tmp_path / "in" / f"{name}.wav").write_bytes(np.random.default_rng(ord(name)).bytes(50_000))
-    archive = Path(shutil.make_archive(tmp_path / "emodb", kind, tmp_path / "in"))
+    archive = two_file_archive(tmp_path, kind)
     content = archive.read_bytes()
     archive.write_bytes(content[:30_000] + damage(content[30_000:]))
     for read in (lambda: scan(archive), lambda: audio.load(archive / "b.wav")):
         with pytest.raises(SerflowError, match=f"{archive.name} is damaged"):
             read()
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("gztar", lambda content, header: content[:9000] + bytes([content[9000] ^ 1]) + content[9001:]),
+        ("tar", lambda content, header: content[:header]),
+        ("tar", lambda content, header: content[: header + 100]),
+        ("tar", lambda content, header: content[:header] + b"?" * 200 + content[header + 200 :]),
+    ],
+)
+def test_damage_that_tarfile_passes_over_is_found(tmp_path, kind, damage):
+    archive = two_file_archive(tmp_path, kind)
+    with tarfile.open(archive) as tar:
+        header = tar.getmember("./b.wav").offset
+    archive.write_bytes(damage(archive.read_bytes(), header))
+    with pytest.raises(SerflowError, match="is damaged"):
+        scan(archive)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -16,7 +16,7 @@ from serflow.sources.decoders import UNREADABLE, BrokenAudioError, open_decoder
 SAMPLE_RATE = 16_000
 MAX_UTTERANCE_SECONDS = 600
 MISSING, LFS_POINTER, EMPTY, NOT_FINITE = "missing file", "Git LFS pointer", "empty audio", "NaN or infinite samples"
-STRETCH_SECONDS, OVERHANG_SECONDS = 60, 20
+OVERHANG_SECONDS = 20
 STRETCHES_KEPT = 4
 """Parts come in the order of their names, as in 1000, 101, 1010, which alternates between a few places."""
 
@@ -24,7 +24,7 @@ Floats = NDArray[np.float32]
 
 
 class AudioFile:
-    """Finding a place in a file can take as long as reading it, so its parts are cut from a few decoded stretches.
+    """Finding a place in a lossy file can take as long as reading it, so parts are cut from decoded stretches.
 
     Every read has a new decoder, since a used one gives slightly other samples and copies would go unrecognised.
     """
@@ -36,15 +36,17 @@ class AudioFile:
             raise BrokenAudioError(LFS_POINTER)
         self._file, self._closing = file, closing
         self._decoder, self._used = open_decoder(file, closing), False
-        self._stretches: dict[int, Floats | None] = {}
+        self._stretches: dict[int, Floats] = {}
         self.rate = self._decoder.rate
 
     def load(self, start: float = 0, end: float = math.inf) -> Floats:
-        origin = int(start // STRETCH_SECONDS) * STRETCH_SECONDS
-        if end <= origin + STRETCH_SECONDS + OVERHANG_SECONDS and (stretch := self._stretch(origin)) is not None:
-            first, last = (round(second * self.rate) - origin * self.rate for second in (start, end))
-            if first < len(stretch):
-                return resample(stretch[first:last].copy(), self.rate)
+        if length := self._decoder.stretch_seconds:
+            origin = int(start // length) * length
+            limit = origin + length + OVERHANG_SECONDS
+            if end <= limit:
+                first, last = (round(second * self.rate) - origin * self.rate for second in (start, end))
+                if len(part := self._stretch(origin, limit)[first:last]):
+                    return resample(part.copy(), self.rate)
         return resample(self.decode(start, end), self.rate)
 
     def decode(self, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS) -> Floats:
@@ -73,14 +75,14 @@ class AudioFile:
         if empty:
             raise BrokenAudioError(EMPTY)
 
-    def _stretch(self, origin: int) -> Floats | None:
-        """None if it is damaged, which need not touch every part of it."""
+    def _stretch(self, origin: int, limit: int) -> Floats:
+        """Empty if it is damaged, which need not touch every part of it."""
         try:
             stretch = self._stretches.pop(origin)
         except KeyError:
-            stretch = None
+            stretch = np.zeros(0, np.float32)
             with suppress(BrokenAudioError):
-                stretch = self.decode(origin, origin + STRETCH_SECONDS + OVERHANG_SECONDS)
+                stretch = self.decode(origin, limit)
         self._stretches = dict([*self._stretches.items(), (origin, stretch)][-STRETCHES_KEPT:])
         return stretch
 

@@ -18,7 +18,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, cast
 
 from serflow.errors import SerflowError
 
@@ -119,6 +119,11 @@ def _tar_files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
                 raise SerflowError(f"{archive} holds more than 1 GiB, the limit for tar. Unpack it, or use zip.")
             if entry.isfile() and (content := tar.extractfile(entry)):
                 yield _relative(entry.name), entry.size, content
+        # tarfile stops quietly at a bad header, and before the checksum that ends a compressed file.
+        rest = cast(IO[bytes], tar.fileobj)
+        if rest.tell() != tar.offset + tarfile.BLOCKSIZE or any(rest.read(tarfile.BLOCKSIZE)):
+            raise tarfile.ReadError("it does not end as a tar does")
+        rest.seek(MAX_TAR_BYTES, os.SEEK_CUR)
 
 
 def _crc(content: IO[bytes]) -> int:

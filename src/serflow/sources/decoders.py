@@ -14,6 +14,7 @@ UNREADABLE, TRUNCATED = "unreadable audio", "truncated audio"
 BLOCK_SECONDS = 4
 RUN_UP_SECONDS = 1
 """A lossy decoder needs some sound before the part that is wanted."""
+LOSSY_STRETCH_SECONDS, UNSEEKABLE_STRETCH_SECONDS = 60, 540
 UNKNOWN_SIZE = 0x7F00_0000
 """Programs that write to a pipe put a size above this in the header."""
 
@@ -24,6 +25,8 @@ class BrokenAudioError(Exception):
 
 class Decoder(Protocol):
     rate: int
+    stretch_seconds: int
+    """How much is worth decoding at once for the sake of a part; 0 where any place is found quickly."""
 
     def blocks(self, start: float) -> Blocks:
         """From this second on. A decoder gives them once."""
@@ -51,6 +54,12 @@ class _Libsndfile:
         file.seek(0)
         self._sound = closing.enter_context(_Sequential(file))
         self.rate = self._sound.samplerate
+        # Telephone codecs such as GSM cannot seek.
+        self._can_seek = soundfile.SoundFile.seekable(self._sound)
+        if self._sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
+            self.stretch_seconds = 0
+        else:
+            self.stretch_seconds = LOSSY_STRETCH_SECONDS if self._can_seek else UNSEEKABLE_STRETCH_SECONDS
         if self._is_cut_short():
             raise BrokenAudioError(TRUNCATED)
 
@@ -59,8 +68,7 @@ class _Libsndfile:
         try:
             first = min(round(start * self.rate), sound.frames)
             run_up = first - RUN_UP_SECONDS * self.rate
-            # Telephone codecs such as GSM cannot seek.
-            reached = sound.seek(run_up) if run_up > 0 and soundfile.SoundFile.seekable(sound) else 0
+            reached = sound.seek(run_up) if run_up > 0 and self._can_seek else 0
             for position in range(reached, first, BLOCK_SECONDS * self.rate):
                 sound.read(min(first - position, BLOCK_SECONDS * self.rate))
             missing = sound.frames - first if self._counted or sound.format != "MP3" else 0
@@ -93,7 +101,7 @@ class _Ffmpeg:
         self._container: Any = closing.enter_context(container)
         if not container.streams.audio:
             raise BrokenAudioError(UNREADABLE)
-        self.rate = container.streams.audio[0].rate
+        self.rate, self.stretch_seconds = container.streams.audio[0].rate, LOSSY_STRETCH_SECONDS
 
     def blocks(self, start: float) -> Blocks:
         import av
