@@ -14,7 +14,7 @@ class FeatureSet:
 
 
 FEATURE_SETS = {
-    "frames": FeatureSet("serflow.features.frames:Frames", "sequence", clips_per_job=20_000),
+    "frames": FeatureSet("serflow.features.frames:Frames", "sequence", clips_per_job=5000),
     "log_mel": FeatureSet("serflow.features.spectrograms:LogMel", "frames", clips_per_job=8000),
     "mfcc": FeatureSet("serflow.features.spectrograms:Mfcc", "frames", clips_per_job=8000),
     "voice": FeatureSet("serflow.features.voice:Voice", "windows", clips_per_job=1500),
