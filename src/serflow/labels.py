@@ -27,6 +27,8 @@ class Corpus:
     """A row per utterance found: `TEXT_COLUMNS` (null where unknown), `labels`, and the corpus's own columns."""
     multilabel: bool = False
     original: Original | None = None
+    remarks: tuple[str, ...] = ()
+    """Sentences on how it was read, such as the columns that were used and the files that were skipped."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame, *, multilabel: bool = False) -> Self:

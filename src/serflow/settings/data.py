@@ -44,6 +44,7 @@ class CorpusSettings(Settings):
     """None leaves a choice to the corpus."""
 
     format: str
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,39}$")] | None = None
     path: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     labels: Literal["votes", "acted"] | None = None

@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from serflow.errors import SerflowError
@@ -56,6 +57,17 @@ def scan(source: Path, *, archives: bool = True) -> Manifest:
     if source.is_file() and is_archive(source.name):
         return Manifest(source.parent, sorted(_packed(source, source.name)))
     raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
+
+
+def audio_among(manifest: Manifest) -> tuple[list[RawFile], str]:
+    """Its recordings, and a sentence that counts the other files, which is empty if there are none."""
+    others = Counter(
+        PurePosixPath(file.name).suffix.lower() for file in manifest.files if file.suffix not in AUDIO_SUFFIXES
+    )
+    counts = ", ".join(f"{count} {suffix or 'without a suffix'}" for suffix, count in others.most_common())
+    return [
+        file for file in manifest.files if file.suffix in AUDIO_SUFFIXES
+    ], counts and f"Skipped as not audio: {counts}."
 
 
 def describe(root: Path, name: str) -> RawFile:

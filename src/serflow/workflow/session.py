@@ -47,6 +47,7 @@ class Session:
             try:
                 experiment = trimming_as_saved(self.config.experiments[name])
                 data = DataJobs(self.plan, sources, experiment)
+                print(f"{name}: {data.corpus.overview}", file=sys.stderr)
                 plan_data_views(self.plan, name, data)
                 if not data_only:
                     self._plan_results(name, experiment, data)

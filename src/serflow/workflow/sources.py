@@ -43,6 +43,8 @@ class LabelledCorpus:
     multilabel: bool
     original: list[float] | None
     synthetic: bool
+    overview: str
+    """What was found, for the user to check before anything is trained."""
 
 
 class Sources:
@@ -144,7 +146,7 @@ class Sources:
         divided = usable[usable["split"] != TEST] if tested_apart else usable
         complete = divided.select_dtypes("str").dropna(axis="columns").drop(columns="path", errors="ignore")
         groups = {"units": complete.nunique().to_dict(), "speakers": sorted(set(complete.get("speaker", [])))}
-        facts = {"multilabel": corpus.multilabel, "original": corpus.original}
+        facts = {"multilabel": corpus.multilabel, "original": corpus.original, "overview": " ".join(corpus.remarks)}
         return {"labels": labels, "size": len(usable), "emotions": emotions, **groups, **facts}
 
     def _manifest(self, name: str, source: Source, path: str | None) -> Manifest:
