@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 TEXT_COLUMNS = ("utterance", "path", "speaker", "sentence", "dropped")
 NO_AUDIO = "no audio file"
+IGNORING_TIMES = "To ignore the times and use whole files, set corpus.columns: {start: false, end: false}."
 
 Span = tuple[float, float]
 
