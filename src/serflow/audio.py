@@ -11,6 +11,7 @@ import soxr
 from numpy.typing import NDArray
 
 from serflow.sources.archives import DAMAGED, open_file
+from serflow.sources.channels import mix_down as mix_down
 from serflow.sources.decoders import UNREADABLE, BrokenAudioError, open_decoder
 
 SAMPLE_RATE = 16_000
