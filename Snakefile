@@ -1,6 +1,6 @@
 # results/
 #   <experiment>/   labels, utterances, splits and predictions (Parquet), metrics.csv, report.html with its
-#                   figures/ and tables/, and the final models/
+#                   figures/ and tables/, and the final models/, all copied from the store
 #   mlflow.db       a mirror of the runs, with its artifacts in mlartifacts/
 #   store/          features, runs and the rest, named by digest and shared between experiments
 #   logs/           a log per job
@@ -23,7 +23,7 @@ rule all:
     """Every stage. rules/targets.smk has a target for each."""
     default_target: True
     input:
-        outputs(*VIEWS),
+        outputs(*VIEWS, "mlflow_sync"),
 
 
 onstart:

@@ -1,5 +1,5 @@
 # Every key is described in docs/configuration.md. Put your changes in a file of your own and pass it with
-# --configfile: it is merged over this one.
+# --configfile: it is merged over this one. If it has no `run`, the experiments that it names are run.
 run: [demo, demo-fusion]
 data: data
 results: results

@@ -68,7 +68,7 @@ def compare(data, scratch):
     session = Session(
         config | {"run": "emodb-capsnet", "data": str(data), "results": str(scratch)}, CHECKOUT / "scripts"
     )
-    session.plan_jobs()
+    session.begin()
     run(session, "utterances", "noises", "clips", "splits_view")
     for number, job in enumerate(session.plan.jobs("evaluate")):
         invent(job, np.random.default_rng(number))

@@ -9,6 +9,7 @@ from snakemake.settings.types import DeploymentMethod
 from serflow.errors import SerflowError
 from serflow.files import replacing
 from serflow.store.digests import digest
+from serflow.workflow.config import choose_run
 from serflow.workflow.plan import OUTPUTS, VIEWS
 from serflow.workflow.session import Session
 
@@ -24,7 +25,9 @@ def brief_errors():
 
 
 with brief_errors():
-    session = Session(config, Path(workflow.basedir) / "scripts")
+    session = Session(
+        config | choose_run(workflow.config_settings.overwrite_config), Path(workflow.basedir) / "scripts"
+    )
     RESULTS = session.results
     # Snakemake takes braces for wildcards, and has no way to escape them.
     if {"{", "}"} & set(str(RESULTS)):
@@ -32,6 +35,10 @@ with brief_errors():
         session.results.mkdir(parents=True, exist_ok=True)
         with replacing(RESULTS) as link:
             link.symlink_to(session.results)
+
+
+def really_runs():
+    return workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun
 
 
 @cache
@@ -42,7 +49,8 @@ def planned():
     if workflow.is_main_process:
         targets = set(workflow.dag_settings.targets)
         with brief_errors():
-            session.plan_jobs(data_only=bool(targets) and targets <= {"labels", "utterances"})
+            plan = session.begin if really_runs() else session.plan_jobs
+            plan(data_only=bool(targets) and targets <= {"labels", "utterances"})
     return session.plan
 
 
@@ -105,6 +113,10 @@ def partition_of(stage):
     return lambda wildcards: gpus(wildcards) and cluster.gpu_partition or cluster.cpu_partition
 
 
+def experiment_of(wildcards):
+    return wildcards.key.rpartition("-")[0]
+
+
 def more_on_retry(amount):
     return lambda wildcards, attempt: amount * attempt
 
@@ -112,5 +124,5 @@ def more_on_retry(amount):
 @atexit.register
 def print_closing_words():
     # Not a hook, because hooks do not fire when there is nothing to do.
-    if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
+    if really_runs():
         print(session.closing_words())

@@ -71,11 +71,11 @@ use rule write_labels as write_report with:
     input:
         unpack(inputs_of("report_view")),
     output:
-        report(output_of("report_view"), category="{key}", labels={"item": "the whole report"}),
+        report(output_of("report_view"), category=experiment_of, labels={"item": "the whole report"}),
         report(
-            directory(in_results("{key}/figures")),
+            directory(in_results("store/views/{key}/figures")),
             patterns=["{name}.svg"],
-            category="{key}",
+            category=experiment_of,
             labels={"item": "{name}"},
         ),
     log:

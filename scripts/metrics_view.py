@@ -1,4 +1,5 @@
-from serflow.jobs.job import Job, run_job
+from serflow.jobs.job import Job
+from serflow.jobs.views import run_view
 from serflow.metrics.tidy import tabulate
 from serflow.spreadsheets import write_csv
 from serflow.store.evaluations import read_overlaps, read_predictions
@@ -10,4 +11,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run_job(main)
+    run_view(main)

@@ -1,21 +1,21 @@
 from serflow.errors import SerflowError
 from serflow.files import write_json
 from serflow.jobs.job import Job, run_job
-from serflow.tracking.location import store_identity
+from serflow.tracking.receipts import receipt_for
 from serflow.tracking.store import TRACKING_ERRORS
 from serflow.tracking.sync import sync
 
 
 def main(job: Job) -> None:
-    uri = job.context["tracking_uri"]
+    uri, experiment = job.context["tracking_uri"], job.args["experiment"]
     try:
-        sync(job.results, uri)
+        sync(job.results, uri, running=[experiment])
     except TRACKING_ERRORS as error:
         raise SerflowError(
             f"MLflow could not be updated: {error}\nNo result is lost. "
-            "Check tracking_uri and the free disk space, and run again."
+            "Check tracking_uri and the free disk space, or move a damaged database away, and run again."
         ) from None
-    write_json(job.target, {"store": store_identity(uri)})
+    write_json(job.target, receipt_for(job.results, uri, experiment))
 
 
 if __name__ == "__main__":

@@ -1,21 +1,12 @@
-import shutil
-from pathlib import Path
-
 from serflow.files import write_json
-from serflow.jobs.job import Job, run_job
+from serflow.jobs.job import Job
+from serflow.jobs.views import run_view
 
 
 def main(job: Job) -> None:
-    """Copies, not links, so that users can move or change them."""
-    copied = []
-    for copy, stored in job.args["also_writes"].items():
-        source, folder = (job.results / stored).parent, Path(copy).parent
-        shutil.copytree(source, job.results / folder, dirs_exist_ok=True)
-        copied += [
-            str(folder / path.relative_to(source)) for path in [*sorted(source.rglob("*"), reverse=True), source]
-        ]
-    write_json(job.target, copied)
+    """The models are in the store already, and `run_view` copies them from there."""
+    write_json(job.target, job.args["shows"])
 
 
 if __name__ == "__main__":
-    run_job(main)
+    run_view(main)

@@ -1,5 +1,6 @@
 from serflow.files import write_table
-from serflow.jobs.job import Job, run_job
+from serflow.jobs.job import Job
+from serflow.jobs.views import run_view
 from serflow.metrics.scorings import HEADLINE
 from serflow.store.evaluations import read_predictions
 from serflow.store.view_files import OTHER_SCORINGS
@@ -14,4 +15,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run_job(main)
+    run_view(main)

@@ -6,7 +6,8 @@ from serflow.audio import Floats
 from serflow.clips import render
 from serflow.conditions import CLEAN, canonical
 from serflow.files import read_json, write_text
-from serflow.jobs.job import Job, run_job
+from serflow.jobs.job import Job
+from serflow.jobs.views import run_view
 from serflow.metrics.tidy import read_metrics
 from serflow.report.assembly import assemble
 from serflow.report.findings import Findings
@@ -16,7 +17,7 @@ from serflow.store.view_files import CLOSING_SUMMARY, TRAINING_COUNTS, WINDOW_CO
 
 
 def main(job: Job) -> None:
-    args, folder = job.args, job.target.parent
+    args, folder, splits = job.args, job.target.parent, (job.results / job.args["splits"]).parent
     utterances, noises = job.table(args["utterances"]), job.table(args["noises"]) if args["noises"] else None
     histories = {run: (job.results / run).with_name(HISTORY) for run in args["trainings"]}
 
@@ -29,9 +30,9 @@ def main(job: Job) -> None:
         Findings(read_metrics(job.results / args["metrics"]), job.table(args["predictions"]), utterances, args),
         folder,
         noises=noises,
-        training_counts=pd.read_parquet(folder / TRAINING_COUNTS),
-        window_counts=read_csv(folder / WINDOW_COUNTS, numbers=["seed", "fold", "windows"])
-        if (folder / WINDOW_COUNTS).exists()
+        training_counts=pd.read_parquet(splits / TRAINING_COUNTS),
+        window_counts=read_csv(splits / WINDOW_COUNTS, numbers=["seed", "fold", "windows"])
+        if (splits / WINDOW_COUNTS).exists()
         else None,
         epochs=pd.DataFrame(
             {"run": run, **args["trainings"][run], **epoch}
@@ -47,4 +48,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run_job(main)
+    run_view(main)

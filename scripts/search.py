@@ -6,6 +6,7 @@ from serflow.jobs.job import Job, run_job
 from serflow.metrics.tasks import task_of
 from serflow.predictions.decisions import decide
 from serflow.settings.models import SearchSettings
+from serflow.store.damage import is_readable
 from serflow.store.run_files import SUMMARY
 from serflow.store.status import working_in
 from serflow.training.search import Choice, search
@@ -26,6 +27,9 @@ def main(job: Job) -> None:
         return score
 
     settings, trials = SearchSettings(**job.args["search"]), job.results / job.args["trials"]
+    for path in trials.glob("*/*.json"):
+        if not is_readable(path):
+            path.unlink()
     write_json(job.target, search(settings, attempt, trials, seed=side.seed, focal="focal" in model["settings"]))
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 from serflow.counts import count_training, count_windows
 from serflow.files import write_table, writing_table
 from serflow.jobs.arguments import read_fold, windows_of
-from serflow.jobs.job import Job, run_job
+from serflow.jobs.job import Job
+from serflow.jobs.views import run_view
 from serflow.splits.folds import TEST, TRAIN, VALIDATION, Divider
 from serflow.splits.listing import check_training_side, list_sides
 from serflow.spreadsheets import write_csv
@@ -41,4 +42,4 @@ def list_folds(job: Job, append: Callable[[pd.DataFrame], None]) -> None:
 
 
 if __name__ == "__main__":
-    run_job(main)
+    run_view(main)

@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     folder = job.target.parent
     with working_in(folder, job.context["version"]):
         # Snakemake deletes the output of a job that it did not see end. The trained model is kept all the same.
-        if not (folder / WEIGHTS).exists():
+        if not all((folder / name).exists() for name in (WEIGHTS, DECISIONS, SPARE_SUMMARY)):
             choice = read_json(job.results / job.args["choice"]) if "choice" in job.args else {}
             fitted = TrainingSide(job).fit(folder, choice)
             write_json(folder / SPARE_SUMMARY, fitted.summary)

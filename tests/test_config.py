@@ -9,7 +9,7 @@ from workflows import CHECKOUT
 
 from serflow.conditions import canonical, levels
 from serflow.errors import SerflowError
-from serflow.workflow.config import check_config
+from serflow.workflow.config import check_config, choose_run
 
 
 def with_experiment(**experiment):
@@ -40,6 +40,24 @@ def test_shipped_config_is_valid_and_runs_the_demo():
 def test_a_mistake_is_named(config, message):
     with pytest.raises(SerflowError, match=message):
         check_config(config)
+
+
+@pytest.mark.parametrize(
+    ("given", "run"),
+    [
+        ({}, ["demo", "demo-fusion"]),
+        ({"results": "elsewhere", "experiments": {}}, ["demo", "demo-fusion"]),
+        ({"experiments": {"b": {"corpus": "emodb"}, "a": {"corpus": "emodb"}}}, ["b", "a"]),
+        ({"experiments": {"emodb-fast": {"seeds": [1]}}}, ["emodb-fast"]),
+        (with_experiment() | {"run": None}, ["mine"]),
+        (with_experiment() | {"run": "demo"}, ["demo"]),
+        (with_experiment() | {"run": []}, []),
+    ],
+)
+def test_a_config_without_run_runs_the_experiments_that_it_names(given, run):
+    config = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
+    update_config(config, given)
+    assert check_config(config | choose_run(given)).run == run
 
 
 def test_values_from_the_command_line_arrive_as_text():

@@ -1,21 +1,32 @@
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from workflows import configured, snakemake, tracked_runs
+from workflows import CHECKOUT, command, configured, snakemake, tracked_runs
 
+from serflow.errors import SerflowError
 from serflow.metrics.tidy import read_metrics
+from serflow.store.experiment_folder import ExperimentFolder
+from serflow.tracking.location import sqlite_uri, tracking_uri
+from serflow.tracking.sync import sync
+from serflow.workflow.plan import OUTPUTS
+from serflow.workflow.session import Session
 
 EXPERIMENT = {"folds": [1, 2], "test_conditions": ["matched", "clean"]}
+OWN_FILES = ["tiny/figures/poster.svg", "tiny/figures/drafts/a.pdf", "tiny/tables/anova.csv", "logs/failures/a.txt"]
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("run") / "it's 감정 $HOME; 100%"
-    folder.mkdir()
+    for name in OWN_FILES:
+        (folder / "results" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "results" / name).write_text("mine")
     config = configured(folder, data, **EXPERIMENT)
+    del config["run"]
     return folder, config, snakemake(folder, config)
 
 
@@ -23,10 +34,22 @@ def trained_at(folder):
     return {path: path.stat().st_mtime_ns for path in folder.glob("results/store/runs/*/model.safetensors")}
 
 
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def pending(config):
+    """The stages that a run would have work in."""
+    session = Session(config, CHECKOUT / "scripts")
+    session.plan_jobs()
+    return {job.stage for job in session.plan.jobs(*OUTPUTS) if not job.done}
+
+
 def test_a_run_ends_with_its_table_and_the_tables_agree(finished):
     folder, _, printed = finished
     results = folder / "results" / "tiny"
     assert "seen speakers" in printed
+    assert "demo" not in printed
     assert f"Results: {results}" in printed
     assert "not the original corpus: it has 120" in printed
     assert "a-capsnet" in (results / "report.html").read_text()
@@ -73,19 +96,31 @@ def test_every_training_is_a_nested_mlflow_run(finished):
     ]
 
 
-def test_a_rerun_does_nothing_and_still_prints_the_table(finished):
+def test_a_rerun_waits_its_turn_does_nothing_but_restore_files_and_still_prints_the_table(finished):
     folder, config, _ = finished
+    shown = files_in(folder / "results" / "tiny")
     shutil.rmtree(folder / ".snakemake")
-    printed = snakemake(folder, config)
+    for name in ("summary.txt", "tables/scores.csv"):
+        (folder / "results" / "tiny" / name).unlink()
+    turn, output = ExperimentFolder(folder / "results", "tiny").turn, {"stdout": subprocess.PIPE, "text": True}
+    turn.acquire()
+    with subprocess.Popen(command(folder, config), cwd=folder, stderr=subprocess.STDOUT, **output) as workflow:
+        waited = any("Waiting for another run of tiny" in line for line in workflow.stdout)
+        untouched = not (folder / "results/tiny/summary.txt").exists()
+        turn.release()
+        printed = workflow.stdout.read()
+    assert (waited, untouched, workflow.returncode) == (True, True, 0)
     assert "Nothing to be done" in printed
     assert "seen speakers" in printed
+    assert files_in(folder / "results" / "tiny") == shown
 
 
 def test_narrowing_and_widening_show_the_right_runs_and_repeat_none(finished, data):
     folder, config, _ = finished
     before, predictions = trained_at(folder), folder / "results" / "tiny" / "predictions.parquet"
     original = pd.read_parquet(predictions)
-    snakemake(folder, configured(folder, data, **EXPERIMENT | {"folds": [2]}), "metrics")
+    (elsewhere := folder / "another working folder").mkdir()
+    snakemake(elsewhere, configured(folder, data, **EXPERIMENT | {"folds": [2]}), "metrics")
     assert set(pd.read_parquet(predictions).fold) == {2}
     assert not predictions.with_name("report.html").exists()
 
@@ -94,14 +129,84 @@ def test_narrowing_and_widening_show_the_right_runs_and_repeat_none(finished, da
     assert pd.read_parquet(predictions).equals(original)
     assert trained_at(folder) == before
     assert len(tracked_runs(folder / "results")[1]) == 2
+    assert [(folder / "results" / name).read_text() for name in OWN_FILES] == ["mine"] * 4
 
 
-def test_a_moved_results_folder_gets_its_deleted_mlflow_store_back_without_training(finished, tmp_path, data):
+def test_an_experiments_own_file_can_be_its_input(finished, tmp_path, data):
+    table = shutil.copytree(finished[0] / "results", tmp_path / "results") / "tiny" / "labels.parquet"
+    labels = pd.read_parquet(table)
+    labels[["path", "speaker"]].assign(emotion=labels.labels.str[0]).to_parquet(table)
+    corrected = table.read_bytes()
+    printed = snakemake(tmp_path, configured(tmp_path, data, corpus={"format": "table", "path": str(table)}), "labels")
+    assert table.read_bytes() == corrected
+    assert f"{table} is an input" in printed
+    assert not table.with_name("predictions.parquet").exists()
+
+
+@pytest.mark.parametrize(
+    ("damaged", "stage"),
+    [
+        ("utterances/*", "utterances"),
+        ("noises/*", "noises"),
+        ("clips/*", "clips"),
+        ("runs/*/model.safetensors", "train"),
+        ("runs/*/history.json", "train"),
+        ("evaluations/*/overlap.json", "evaluate"),
+        ("views/*/tables/scores.csv", "report_view"),
+    ],
+)
+def test_a_damaged_result_is_made_again(finished, tmp_path, data, damaged, stage):
     shutil.copytree(finished[0] / "results", tmp_path / "results")
-    (tmp_path / "results" / "mlflow.db").unlink()
+    config = configured(tmp_path, data, **EXPERIMENT)
+    assert stage not in pending(config)
+    for path in tmp_path.glob(f"results/store/{damaged}"):
+        path.write_bytes(path.read_bytes()[:-1] + b"?")
+    assert stage in pending(config)
+
+
+def test_a_copy_or_a_moved_folder_keeps_notes_and_has_its_own_artifacts(finished, tmp_path):
+    original = shutil.copytree(finished[0] / "results", tmp_path / "a b")
+    sync(original, tracking_uri(original))
+    client, (run, _) = tracked_runs(original)
+    client.set_tag(run.info.run_id, "mlflow.note.content", "mine")
+    client.delete_tag(run.info.run_id, "serflow.revision")
+    for results in (shutil.copytree(original, tmp_path / "copy"), original.rename(tmp_path / "moved")):
+        sync(results, tracking_uri(results))
+        client, runs = tracked_runs(results)
+        places = [client.get_experiment_by_name("tiny").artifact_location, *(run.info.artifact_uri for run in runs)]
+        assert all(place.startswith(f"{results.as_uri()}/mlartifacts/tiny") for place in places)
+        assert client.get_run(run.info.run_id).data.tags["mlflow.note.content"] == "mine"
+    assert not original.exists()
+
+
+def test_an_experiment_deleted_in_mlflow_comes_back_only_when_it_is_run(finished, tmp_path, data):
+    results = shutil.copytree(finished[0] / "results", tmp_path / "results")
+    client, (run, _) = tracked_runs(results)
+    client.delete_experiment(run.info.experiment_id)
+    sync(results, tracking_uri(results))
+    assert client.get_experiment_by_name("tiny").lifecycle_stage == "deleted"
+    sync(results, tracking_uri(results), running=["tiny"])
+    assert client.get_experiment_by_name("tiny").lifecycle_stage == "active"
+    assert len(tracked_runs(results)[1]) == 2
+
+
+def test_a_tracking_uri_that_names_no_database_is_left_alone(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("path,emotion\n" * 99)
+    with pytest.raises(SerflowError, match="is damaged or is no database"):
+        sync(tmp_path, sqlite_uri(path))
+    assert path.read_text() == "path,emotion\n" * 99
+
+
+def test_a_moved_folder_with_damaged_records_gets_its_mlflow_store_back_without_training(finished, tmp_path, data):
+    results = shutil.copytree(finished[0] / "results", tmp_path / "results")
+    records = ["format.json", "ledger/*", "jobs/*/*", "checksums/*/*", "published/*", "receipts/*", "*/*/status.json"]
+    for path in [results / "mlflow.db", *(path for kind in records for path in results.glob(f"store/{kind}"))]:
+        path.write_bytes(b"\xff\x80" * 999)
     printed = snakemake(tmp_path, configured(tmp_path, data, **EXPERIMENT))
     assert "train_model" not in printed
     assert "evaluate_model" not in printed
+    assert f"{results}/mlflow.db is damaged" in printed
+    assert files_in(results / "tiny") == files_in(finished[0] / "results" / "tiny")
     rebuilt, original = (
         {run.info.run_name: run.data.metrics for run in tracked_runs(folder / "results")[1]}
         for folder in (tmp_path, finished[0])

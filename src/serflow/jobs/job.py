@@ -14,9 +14,11 @@ import pandas as pd
 
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_text
+from serflow.store.checksums import seal, unseal
 from serflow.store.digests import PACKAGE, PYTHON, code_digest
 
 CLOCK_SKEW_SECONDS = 60
+ESSENTIAL = ("store/runs/", "store/evaluations/", "store/models/")
 FAILURES = "logs/failures"
 """Why jobs of the latest invocation failed, for its closing words."""
 
@@ -39,8 +41,6 @@ class Job:
     context: dict[str, Any] = field(default_factory=dict)
     """Where and how the job runs. None of it changes the output's meaning, so it is not in the digest."""
     threads: int = 1
-    record: str | None = None
-    """For an output whose path has no digest: the file that says which digest it was made from."""
 
     @classmethod
     def load(cls, path: Path) -> "Job":
@@ -48,7 +48,7 @@ class Job:
 
     @property
     def description(self) -> Path:
-        return self.results / "store" / "jobs" / self.stage / f"{self.key}{f'-{self.digest}' * bool(self.record)}.json"
+        return self.results / "store" / "jobs" / self.stage / f"{self.key}.json"
 
     @property
     def title(self) -> str:
@@ -59,16 +59,15 @@ class Job:
         return self.results / self.output
 
     @property
+    def result(self) -> Path:
+        """The target, or the folder that the job fills."""
+        return self.results.joinpath(*self.output.split("/")[:3])
+
+    @property
     def done(self) -> bool:
         """Other inputs may be deleted to free space, but a figure does not outlive its model or predictions."""
-        essential = [
-            self.results / path for path in self.inputs if path.startswith(("store/runs/", "store/evaluations/"))
-        ]
-        essential += [self.results / path for path in self.args.get("also_writes", ())]
-        if not all(path.exists() for path in [self.target, *essential]):
-            return False
-        record = self.record and self.results / self.record
-        return not record or (record.exists() and record.read_text() == self.digest)
+        essential = (path for path in self.inputs if path.startswith(ESSENTIAL))
+        return all((self.results / path).exists() for path in [self.output, *essential])
 
     @property
     def can_use_gpu(self) -> bool:
@@ -78,7 +77,7 @@ class Job:
         return pd.read_parquet(self.results / path)
 
 
-def run_job(work: Callable[[Job], None]) -> None:
+def run_job(work: Callable[[Job], None], then: Callable[[Job], None] | None = None) -> None:
     """The `main` of every script. stderr is the job's log, and stdout the user's terminal."""
     job, started = Job.load(Path(sys.argv[1])), time.process_time()
     if not gc.isenabled():
@@ -86,9 +85,11 @@ def run_job(work: Callable[[Job], None]) -> None:
         gc.enable()
     try:
         _check_code(job)
-        if job.record:
-            (job.results / job.record).unlink(missing_ok=True)
+        unseal(job.result)
         work(job)
+        seal(job.result)
+        if then:
+            then(job)
     except (SerflowError, OSError) as error:
         print(f"\nserflow, {job.stage} {job.key}: {error}\n", flush=True)
         with suppress(OSError):
@@ -96,8 +97,6 @@ def run_job(work: Callable[[Job], None]) -> None:
         if isinstance(error, OSError):
             raise
         sys.exit(str(error))
-    if job.record:
-        write_text(job.results / job.record, job.digest)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     print(
         f"Done: {peak} MiB, {time.process_time():.1f} s of CPU, {time.process_time() - started:.1f} s after start-up.",

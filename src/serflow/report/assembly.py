@@ -31,7 +31,7 @@ def assemble(
     explanations: list[Mapping[str, Any]],
     sound_of: Callable[[pd.Series], Floats],
 ) -> tuple[str, str]:
-    """The summary as text, and the page. Tables and figures are exported under the experiment's `folder`."""
+    """The summary as text, and the page. Tables and figures are exported under `folder`."""
     facts, leads = findings.facts, differences(findings)
     notes = data_notes(findings.utterances, findings.metrics, facts)
     if noises is not None:
@@ -50,7 +50,7 @@ def assemble(
         sections,
         folder,
         pdf=facts["pdf"],
-        experiment=folder.name,
+        experiment=facts["experiment"],
         notes=notes,
         measure=findings.measure,
         rankings=list(rankings(findings, leads)),

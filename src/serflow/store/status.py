@@ -9,7 +9,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from serflow.files import read_json, write_json
+from serflow.files import write_json
+from serflow.store.damage import is_readable, read_record
+from serflow.store.evaluations import OVERLAP
+from serflow.store.run_files import STATUS, SUMMARY
 
 RUNNING, FINISHED, FAILED = "RUNNING", "FINISHED", "FAILED"
 
@@ -18,9 +21,13 @@ RUNNING, FINISHED, FAILED = "RUNNING", "FINISHED", "FAILED"
 def working_in(folder: Path, version: str) -> Iterator[None]:
     """Hold the folder against other processes, and keep its status.json true."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / "status.json"
+    path = folder / STATUS
     with FileLock(folder / ".lock"):
-        started = read_json(path)["started"] if path.exists() else time.time()
+        # Work goes on from what an earlier attempt left, but not from what a crash has damaged.
+        for file in folder.glob("[!.]*"):
+            if not is_readable(file):
+                file.unlink()
+        started = read_record(path).get("started", time.time())
         status = {"state": RUNNING, "started": started, "host": platform.node(), "version": version}
         write_json(path, status)
         try:
@@ -33,16 +40,25 @@ def working_in(folder: Path, version: str) -> Iterator[None]:
 
 def read_status(folder: Path) -> dict[str, Any] | None:
     """None if the work has not begun."""
-    path = folder / "status.json"
+    path = folder / STATUS
     if not path.exists():
         return None
-    status = read_json(path)
+    status = _read(path)
     if status["state"] != RUNNING:
         return status
     try:
         with FileLock(folder / ".lock", timeout=0):
-            status = read_json(path)
+            status = _read(path)
     except Timeout:
         return status
     # A killed process writes nothing, but its lock is freed.
     return {**status, "state": FAILED, "error": "killed"} if status["state"] == RUNNING else status
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """A damaged status is worked out from the files beside it."""
+    if {"state", "started", "version"} <= set(status := read_record(path)):
+        return status
+    finished, changed = any(path.with_name(name).exists() for name in (SUMMARY, OVERLAP)), path.stat().st_mtime
+    outcome = {"state": FINISHED} if finished else {"state": FAILED, "error": f"{STATUS} is damaged"}
+    return {"started": changed, "ended": changed, "version": "unknown", **outcome}

@@ -1,10 +1,14 @@
 """Which runs belong to which experiment. Runs stay listed when the configuration moves on."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from serflow.files import read_json, write_json
+from serflow.files import write_json
+from serflow.store.damage import discard, read_record
+
+LEDGERS = "store/ledger"
 
 
 class Entry(TypedDict):
@@ -26,16 +30,28 @@ class Entry(TypedDict):
 
 def record_runs(results: Path, experiment: str, entries: dict[str, Entry]) -> None:
     """The runs recorded last come last."""
-    path = results / "store" / "ledger" / f"{experiment}.json"
-    ledger = read_json(path) if path.exists() else {}
+    path, ledger = results / LEDGERS / f"{experiment}.json", read_ledger(results, experiment)
+    if path.exists() and not ledger:
+        discard(results, path)
     for key, entry in entries.items():
         # A run that has begun keeps the configuration that it began with.
         earlier = ledger.pop(key, None)
-        begun = earlier and (results / entry["training"]).parent.exists()
-        ledger[key] = {**entry, "config": earlier["config"], "params": earlier["params"]} if begun else entry
+        if earlier and (results / entry["training"]).parent.exists():
+            entry = {**entry, "config": earlier["config"], "params": earlier["params"]}
+        ledger[key] = entry
     write_json(path, ledger)
 
 
+def read_ledger(results: Path, experiment: str) -> dict[str, Entry]:
+    """Empty if it is absent or damaged."""
+    ledger = read_record(results / LEDGERS / f"{experiment}.json")
+    whole = all(isinstance(entry, dict) and Entry.__required_keys__ <= set(entry) for entry in ledger.values())
+    return ledger if whole else {}
+
+
 def read_ledgers(results: Path) -> Iterator[tuple[str, dict[str, Entry]]]:
-    for path in sorted((results / "store" / "ledger").glob("*.json")):
-        yield path.stem, read_json(path)
+    for path in sorted((results / LEDGERS).glob("*.json")):
+        if ledger := read_ledger(results, path.stem):
+            yield path.stem, ledger
+        else:
+            print(f"serflow: {path} is damaged. Run {path.stem} again to bring MLflow up to date.", file=sys.stderr)

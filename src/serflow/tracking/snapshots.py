@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from serflow.files import read_json
+from serflow.store.checksums import find_damage
+from serflow.store.damage import is_readable, read_record
 from serflow.store.run_files import CHOICE, HISTORY, SUMMARY
 from serflow.store.status import FAILED, read_status
 from serflow.tracking.ledger import Entry
@@ -31,7 +33,7 @@ def begun(results: Path, ledger: dict[str, Entry]) -> dict[str, Snapshot]:
 
 def _trials(results: Path, entry: Entry) -> Iterator[Entry]:
     for choice in (results / entry["trials"]).glob(f"*/{CHOICE}") if entry["trials"] else ():
-        chosen = {f"chosen.{name}": str(value) for name, value in read_json(choice).items()}
+        chosen = {f"chosen.{name}": str(value) for name, value in read_record(choice).items()}
         yield {
             **entry,
             "name": f"{entry['name']} {choice.parent.name.replace('-', ' ')}",
@@ -55,8 +57,13 @@ def _look(results: Path, entry: Entry, level: str) -> Snapshot | None:
         entry,
         level,
         status,
-        read_json(history) if history.exists() else [],
-        read_json(summary) if summary.exists() else {},
-        predictions if predictions and predictions.exists() else None,
-        card.parent if card and card.exists() else None,
+        read_json(history) if is_readable(history) else [],
+        read_record(summary),
+        predictions if predictions and is_whole(predictions) else None,
+        card.parent if card and is_whole(card) else None,
     )
+
+
+def is_whole(output: Path) -> bool:
+    """A damaged result is left out of MLflow, until a run that needs it makes it again."""
+    return output.exists() and not find_damage(output.parent)

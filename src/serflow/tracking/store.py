@@ -2,16 +2,17 @@
 
 import os
 import re
+import sqlite3
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from serflow.files import replacing
-from serflow.tracking.location import ENVIRONMENT, SQLITE, sqlite_uri
+from serflow.tracking.location import ENVIRONMENT, SQLITE, database_of, sqlite_uri
+from serflow.tracking.relocation import ARTIFACTS, relocate_artifacts
 
 os.environ.update({name: value for name, value in ENVIRONMENT.items() if name not in os.environ})
 
@@ -20,25 +21,34 @@ from mlflow.entities import LoggedModelOutput, LoggedModelStatus, Metric, Param,
 from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-TRACKING_ERRORS = (MlflowException, SQLAlchemyError)
+TRACKING_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error)
 KEY, REVISION = "serflow.key", "serflow.revision"
 MAX_PARAM_LENGTH = 6000
 
 
-def create_store(uri: str, artifacts: Path) -> None:
-    """Create a SQLite store whole, if there is none. MLflow cannot open one whose creation was interrupted."""
-    if uri.startswith(SQLITE) and not (database := Path(str(make_url(uri).database))).exists():
+def prepare_store(results: Path, uri: str) -> None:
+    """Have a SQLite store exist, and keep its artifacts in these results."""
+    if not (database := database_of(uri)):
+        return
+    if database.exists() and database.stat().st_size:
+        relocate_artifacts(database, results, KEY)
+    else:
+        # Whole, since MLflow cannot open one whose creation was interrupted.
         with replacing(database) as draft:
-            SqlAlchemyStore(sqlite_uri(draft), artifacts.as_uri()).engine.dispose()
+            SqlAlchemyStore(sqlite_uri(draft), (results / ARTIFACTS).as_uri()).engine.dispose()
 
 
 class TrackedExperiment:
-    def __init__(self, uri: str, name: str, artifacts: Path) -> None:
+    def __init__(self, uri: str, name: str, artifacts: Path, *, restore: bool) -> None:
+        """With `restore`, an experiment that the user has deleted comes back."""
         self.client = MlflowClient(uri)
         experiment = self.client.get_experiment_by_name(name)
         self.deleted = bool(experiment) and experiment.lifecycle_stage == "deleted"
         if experiment:
             self._id = experiment.experiment_id
+            if self.deleted and restore:
+                self.client.restore_experiment(self._id)
+                self.deleted = False
         else:
             location = artifacts.as_uri() if uri.startswith(SQLITE) else None
             kind = {"mlflow.experimentKind": "custom_model_development"}

@@ -2,18 +2,22 @@
 
 import tempfile
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock
 
 from serflow.store.digests import code_digest, digest
+from serflow.store.experiment_folder import ExperimentFolder
 from serflow.store.status import FAILED, FINISHED, RUNNING
+from serflow.store.view_files import REPORT
 from serflow.tracking.ledger import Entry, read_ledgers
+from serflow.tracking.location import discard_damaged_store, writing_lock
+from serflow.tracking.relocation import ARTIFACTS
 from serflow.tracking.scores import as_metrics, figures_of, plot_confusions
-from serflow.tracking.snapshots import Snapshot, begun
-from serflow.tracking.store import TrackedExperiment, create_store
+from serflow.tracking.snapshots import Snapshot, begun, is_whole
+from serflow.tracking.store import TrackedExperiment, prepare_store
 
 LEVEL = "serflow.level"
 PARENTS = {
@@ -24,16 +28,18 @@ PARENTS = {
 """From the outermost, each with the params that its children share."""
 
 
-def sync(results: Path, uri: str) -> None:
-    # One writer at a time: even creating a SQLite store races.
-    with FileLock(results / "store" / "mlflow.lock"):
-        create_store(uri, results / "mlartifacts")
+def sync(results: Path, uri: str, *, running: Collection[str] = ()) -> None:
+    """An experiment that the user has deleted in MLflow stays deleted, unless it is `running`."""
+    discard_damaged_store(results, uri)
+    with writing_lock(results):
+        prepare_store(results, uri)
         for name, ledger in read_ledgers(results):
             if snapshots := begun(results, ledger):
-                experiment = TrackedExperiment(uri, name, results / "mlartifacts" / name)
+                experiment = TrackedExperiment(uri, name, results / ARTIFACTS / name, restore=name in running)
                 if not experiment.deleted:
                     _sync_experiment(experiment, snapshots)
-                    _sync_report(experiment, results / name, results / "store" / "views" / name / "report_view")
+                    for key, page in _current_report(results, name):
+                        _sync_report(experiment, key, page)
 
 
 def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapshot]) -> None:
@@ -54,16 +60,25 @@ def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapsho
         _update_parent(experiment, parent, children[key])
 
 
-def _sync_report(experiment: TrackedExperiment, folder: Path, record: Path) -> None:
+def _current_report(results: Path, name: str) -> list[tuple[str, Path]]:
+    """Its key and page, if there is one."""
+    stored = results / "store" / "views"
+    if views := ExperimentFolder(results, name).views():
+        return [(key, stored / key / REPORT) for key in views if is_whole(stored / key / REPORT)]
+    # Version 0.1 made the report in the experiment's folder, and stored its key alone.
+    key, page = stored / name / "report_view", results / name / REPORT
+    return [(key.read_text(errors="replace"), page)] if key.exists() and page.exists() else []
+
+
+def _sync_report(experiment: TrackedExperiment, key: str, page: Path) -> None:
     """Each version is a run of its own, since MLflow would keep the figures that a later one no longer has."""
-    if record.exists() and (page := folder / "report.html").exists():
-        made, key = page.stat().st_mtime, record.read_text()
-        run = experiment.run(key, "report", parent=None, started=made, tags={LEVEL: "report"})
-        if not experiment.is_current(run, key):
-            experiment.client.log_artifact(run.info.run_id, str(page))
-            for path in [*folder.glob("figures/[!.]*"), *folder.glob("tables/[!.]*")]:
-                experiment.client.log_artifact(run.info.run_id, str(path), path.parent.name)
-            experiment.close(run, key, FINISHED, made, {})
+    made = page.stat().st_mtime
+    run = experiment.run(key, "report", parent=None, started=made, tags={LEVEL: "report"})
+    if not experiment.is_current(run, key):
+        experiment.client.log_artifact(run.info.run_id, str(page))
+        for path in [*page.parent.glob("figures/[!.]*"), *page.parent.glob("tables/[!.]*")]:
+            experiment.client.log_artifact(run.info.run_id, str(path), path.parent.name)
+        experiment.close(run, key, FINISHED, made, {})
 
 
 def _update_training(experiment: TrackedExperiment, run: Any, seen: Snapshot) -> None:

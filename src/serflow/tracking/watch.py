@@ -15,12 +15,12 @@ FREE_SECONDS = 8
 """Of CPU time before `MAX_DUTY` applies, so that a short workflow is mirrored while it runs."""
 
 
-def watch(results: Path, uri: str) -> None:
+def watch(results: Path, uri: str, running: list[str]) -> None:
     """Returns after stdin is closed."""
     ended, started = False, time.monotonic()
     while True:
         try:
-            sync(results, uri)
+            sync(results, uri, running=running)
         except Exception:
             # An unreachable server must not stop training. The workflow's last job reports it.
             traceback.print_exc()
@@ -36,4 +36,4 @@ def watch(results: Path, uri: str) -> None:
 
 if __name__ == "__main__":
     gc.freeze()
-    watch(Path(sys.argv[1]), sys.argv[2])
+    watch(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])

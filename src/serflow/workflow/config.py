@@ -125,6 +125,12 @@ class Config(Settings):
         return self
 
 
+def choose_run(given: Mapping[str, Any]) -> dict[str, Any]:
+    """What to merge over the configuration, so that one of the user's without `run` runs the experiments it names."""
+    named = given.get("experiments")
+    return {"run": list(named)} if given.get("run") is None and named and isinstance(named, Mapping) else {}
+
+
 def check_config(content: Mapping[str, Any]) -> Config:
     """The validated configuration, or an error that names every wrong key."""
     try:

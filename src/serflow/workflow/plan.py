@@ -6,12 +6,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from serflow.files import read_json, write_text
+from serflow.files import write_text
 from serflow.jobs.job import Job
 from serflow.saved.card import CARD
+from serflow.store.checksums import discard_if_damaged
 from serflow.store.digests import code_digest, digest
 from serflow.store.run_files import SUMMARY
-from serflow.store.view_files import CLOSING_SUMMARY, OTHER_SCORINGS, TRAINING_COUNTS, WINDOW_COUNTS
+from serflow.store.view_files import REPORT
 
 STORED = {
     "utterances": "store/utterances/{key}.parquet",
@@ -28,28 +29,17 @@ STORED = {
 """The output of each stage that experiments share. Keys end in the digest."""
 
 VIEWS = {
-    "labels_view": "{key}/labels.parquet",
-    "utterances_view": "{key}/utterances.parquet",
-    "splits_view": "{key}/splits.parquet",
-    "predictions_view": "{key}/predictions.parquet",
-    "metrics_view": "{key}/metrics.csv",
-    "report_view": "{key}/report.html",
+    "labels_view": "store/views/{key}/labels.parquet",
+    "utterances_view": "store/views/{key}/utterances.parquet",
+    "splits_view": "store/views/{key}/splits.parquet",
+    "predictions_view": "store/views/{key}/predictions.parquet",
+    "metrics_view": "store/views/{key}/metrics.csv",
+    "report_view": "store/views/{key}/" + REPORT,
     "models_view": "store/views/{key}/models.json",
-    "mlflow_sync": "store/views/{key}/receipt.json",
 }
-"""An experiment's own outputs, keyed by its name. Nothing in the store depends on them."""
+"""What is copied to an experiment's folder. No output is in that folder itself, since Snakemake deletes outputs."""
 
-DATA_VIEWS = ("labels_view", "utterances_view")
-"""These need no folds, noises or models."""
-
-BESIDE = {
-    "splits_view": [WINDOW_COUNTS, TRAINING_COUNTS],
-    "predictions_view": [OTHER_SCORINGS],
-    "report_view": [CLOSING_SUMMARY, "tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf"],
-}
-"""What a view's job may write beside its output."""
-
-OUTPUTS = STORED | VIEWS
+OUTPUTS = STORED | VIEWS | {"mlflow_sync": "store/receipts/{key}.json"}
 SCRIPTS = {"labels_view": "utterances_view"}
 """The stages whose script has another name."""
 
@@ -75,9 +65,10 @@ class Plan:
     ) -> Job:
         """`code` names what the stage's script loads by name. Equal jobs of two experiments become one."""
         job_digest = digest(args, sorted({job.digest for job in after}), self.code_of(stage, *code))
-        is_view = stage in VIEWS
-        key = name if is_view else f"{name}-{job_digest}"
-        job = Job(
+        key = f"{name}-{job_digest}"
+        if (stage, key) in self._jobs:
+            return self._jobs[stage, key]
+        job = self._jobs[stage, key] = Job(
             results=self.results,
             stage=stage,
             key=key,
@@ -89,9 +80,10 @@ class Plan:
             code_digest=self.code_of(stage, *code),
             context=context or {},
             threads=threads,
-            record=f"store/views/{name}/{stage}" if is_view else None,
         )
-        return self._jobs.setdefault((stage, key), job)
+        if stage != "features":
+            discard_if_damaged(job.result, finished=job.target.exists())
+        return job
 
     def bundle(self, name: str, jobs: Sequence[Job]) -> None:
         """Have one process do those of these jobs that are not done, in this order."""
@@ -131,32 +123,15 @@ class Plan:
     def jobs(self, *stages: str) -> Iterator[Job]:
         return (job for job in self._jobs.values() if job.stage in stages)
 
-    def remove_outdated_views(self) -> None:
-        """So that an experiment's folder never mixes files of two configurations, whichever target is run."""
-        for view in self.jobs(*VIEWS):
-            if not view.done:
-                # Views that were not planned cannot be checked, but all of them follow from the utterances.
-                follow = view.stage in DATA_VIEWS and view.target.exists()
-                unplanned = [stage for stage in VIEWS if follow and (stage, view.key) not in self._jobs]
-                for stage in [view.stage, *unplanned]:
-                    target = self.results / VIEWS[stage].format(key=view.key)
-                    for pattern in [target.name, *BESIDE.get(stage, [])]:
-                        for path in target.parent.glob(pattern):
-                            path.unlink()
-
-    def outdated_models(self) -> Iterator[Path]:
-        """The files that were copied into the experiments' folders and no longer belong there, each list last."""
-        for name in (job.key for job in self.jobs("report_view")):
-            view, listing = self._jobs.get(("models_view", name)), self.results / VIEWS["models_view"].format(key=name)
-            if listing.exists() and not (view and view.done):
-                yield from (self.results / path for path in read_json(listing))
-                yield listing
+    def discard_damaged_features(self) -> None:
+        """Only those that a job is about to read, since checking them can mean reading gigabytes."""
+        needed = {path for job in self._jobs.values() if not job.done for path in job.inputs}
+        for job in self.jobs("features"):
+            if job.output in needed:
+                discard_if_damaged(job.result)
 
     def write(self) -> None:
         for job in self._jobs.values():
             text = json.dumps({field.name: getattr(job, field.name) for field in fields(job)[1:]}, indent=1)
-            if not job.description.exists() or job.description.read_text() != text:
+            if not job.description.exists() or job.description.read_bytes() != text.encode():
                 write_text(job.description, text)
-            elif job.record and not job.done:
-                # An outdated view exists under its fixed name, so only a newer input gets it made again.
-                job.description.touch()

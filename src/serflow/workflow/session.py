@@ -1,28 +1,32 @@
 """One invocation of the workflow on the submitting host: plan, watch, and sum up."""
 
 import shlex
-import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+from filelock import Timeout
 
 from serflow.errors import SerflowError
 from serflow.files import remove_abandoned_drafts, replacing
 from serflow.jobs.job import FAILURES
+from serflow.jobs.views import view_of
+from serflow.models import parts_of
 from serflow.store.digests import PACKAGE, digest
+from serflow.store.experiment_folder import ExperimentFolder
 from serflow.store.version import claim_store
 from serflow.store.view_files import CLOSING_SUMMARY
 from serflow.tracking.ledger import Entry, record_runs
-from serflow.tracking.location import discard_outdated_receipt, tracking_uri
+from serflow.tracking.location import discard_damaged_store, tracking_uri
+from serflow.tracking.receipts import discard_void_receipts
 from serflow.workflow.config import Experiment, check_config
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.experiment_jobs import plan_runs
 from serflow.workflow.ledger_entries import describe_runs
 from serflow.workflow.model_specs import trimming_as_saved
-from serflow.workflow.plan import Plan
+from serflow.workflow.plan import VIEWS, Plan
 from serflow.workflow.sources import Sources
 from serflow.workflow.view_jobs import plan_data_views, plan_result_views
 
@@ -35,9 +39,34 @@ class Session:
         self.library = self.results / "store" / "library"
         """Holds serflow alone. Its own parent may be a site-packages folder, which would hide a conda environment's."""
         self._uri = tracking_uri(self.results, self.config.tracking_uri)
+        self._folders = {name: ExperimentFolder(self.results, name) for name in self.config.run}
         self._ledgers: dict[str, dict[str, Entry]] = {}
         self._watcher: subprocess.Popen[bytes] | None = None
-        self._failed = False
+        self._published = self._failed = False
+
+    def begin(self, *, data_only: bool = False) -> None:
+        """Plan a run that is really made, and bring the experiments' folders in line with the plan."""
+        for name, folder in sorted(self._folders.items()):
+            try:
+                folder.turn.acquire(timeout=0)
+            except Timeout:
+                print(f"Waiting for another run of {name} in {self.results} to end.", file=sys.stderr)
+                folder.turn.acquire()
+        if not data_only:
+            discard_damaged_store(self.results, self._uri)
+        self.plan_jobs(data_only=data_only)
+        for name, folder in self._folders.items():
+            views = [job for job in self.plan.jobs(*VIEWS) if job.title == name]
+            finished = [view_of(job) for job in views if job.done]
+            folder.switch_to([job.key for job in views], finished, self._inputs(), partial=data_only)
+        self._published = True
+
+    def _inputs(self) -> Iterator[Path]:
+        """The tables of all experiments, and the saved models and encoders of those that are run."""
+        for name, experiment in self.config.experiments.items():
+            paths = [corpus.path for corpus in [*experiment.corpus, *(experiment.test_corpus or [])]]
+            paths += [part for model in experiment.models for part in parts_of(model) if name in self.config.run]
+            yield from (Path(path).expanduser().absolute() for path in paths if path)
 
     def plan_jobs(self, *, data_only: bool = False) -> None:
         """Check the data against the settings, and describe every job. No job has started yet."""
@@ -53,12 +82,7 @@ class Session:
                     self._plan_results(name, experiment, data)
             except SerflowError as error:
                 raise SerflowError(f"Experiment {name}: {error}") from None
-        scored = {Path(job.context["saved"]).resolve() for job in self.plan.jobs("evaluate") if "saved" in job.args}
-        if doomed := scored & {path.resolve() for path in self.plan.outdated_models()}:
-            raise SerflowError(
-                f"This run would both score and replace the saved model {min(doomed)}. "
-                "Copy that folder elsewhere and list the copy, or score it in an experiment of another name."
-            )
+        self.plan.discard_damaged_features()
         self.plan.write()
 
     def _plan_results(self, name: str, experiment: Experiment, data: DataJobs) -> None:
@@ -76,19 +100,15 @@ class Session:
             after=[report, *(job for run in runs for job in run.jobs)],
             context={"tracking_uri": self._uri},
         )
-        discard_outdated_receipt(receipt.target, self._uri)
+        discard_void_receipts(receipt.target, self.results, self._uri, name)
 
     def start(self, *, conda: bool) -> None:
         if conda:
             with replacing(self.library / PACKAGE.name) as link:
                 link.symlink_to(PACKAGE)
         remove_abandoned_drafts(self.results / "store")
-        shutil.rmtree(self.results / FAILURES, ignore_errors=True)
-        for path in list(self.plan.outdated_models()):
-            # A folder stays if the user has put files of their own in it.
-            with suppress(OSError):
-                path.rmdir() if path.is_dir() else path.unlink()
-        self.plan.remove_outdated_views()
+        for path in self._failures():
+            path.unlink(missing_ok=True)
         for name, entries in self._ledgers.items():
             record_runs(self.results, name, entries)
         if not all(job.done for job in self.plan.jobs("evaluate")):
@@ -96,7 +116,7 @@ class Session:
             with (self.results / "logs" / "mlflow-watch.log").open("wb") as log:
                 # In a session of its own, so that it outlives a killed workflow long enough to mark its runs.
                 self._watcher = subprocess.Popen(
-                    [sys.executable, "-m", "serflow.tracking.watch", self.results, self._uri],
+                    [sys.executable, "-m", "serflow.tracking.watch", self.results, self._uri, *self._ledgers],
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
@@ -109,23 +129,29 @@ class Session:
             self._watcher.communicate()
 
     def closing_words(self) -> str:
-        """The main table of each experiment that is up to date, and where to look further."""
+        """What became of the user's files, the main table of each experiment, and where to look further."""
+        if not self._published:
+            return ""
+        notes = [f"serflow: {note}" for folder in self._folders.values() for note in folder.take_notes()]
         if self._failed:
-            reasons = sorted({path.read_text("utf-8") for path in (self.results / FAILURES).glob("*.txt")})
+            reasons = sorted({path.read_text("utf-8") for path in self._failures()})
             ending = f"Some jobs failed; their logs are in {self.results / 'logs'}. Run again to go on from here."
-            return "\n".join(["", *reasons[:5], ending])
+            return "\n".join(["", *notes, *reasons[:5], ending])
         parts = [
-            f"\n== {report.key} ==\n{report.target.with_name(CLOSING_SUMMARY).read_text('utf-8')}"
-            f"Results: {report.target.parent}"
+            f"\n== {report.title} ==\n{report.target.with_name(CLOSING_SUMMARY).read_text('utf-8')}"
+            f"Results: {self.results / report.title}"
             for report in self.plan.jobs("report_view")
             if report.done and report.target.with_name(CLOSING_SUMMARY).exists()
         ]
         for view in self.plan.jobs("models_view"):
             parts += [
-                f"Predict: serflow predict {shlex.quote(str((self.results / card).parent))} AUDIO"
-                for card in view.args["also_writes"]
+                f"Predict: serflow predict {shlex.quote(str(self.results / view.title / place))} AUDIO"
+                for place in view.args["shows"]
                 if view.done
             ]
         if parts and not self.config.tracking_uri:
             parts.append(f"MLflow:  serflow ui --results {shlex.quote(str(self.results))}")
-        return "\n".join(parts)
+        return "\n".join([*parts, *notes])
+
+    def _failures(self) -> Iterator[Path]:
+        return (self.results / FAILURES).glob(f"*-{'[0-9a-f]' * 16}.txt")

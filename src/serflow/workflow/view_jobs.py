@@ -9,10 +9,9 @@ from serflow.jobs.arguments import read_fold
 from serflow.jobs.job import Job
 from serflow.models import file_name
 from serflow.noises import NOISE_SETS
-from serflow.saved.card import CARD
 from serflow.splits.folds import TEST, TRAIN, VALIDATION
 from serflow.store.digests import digest
-from serflow.store.view_files import TRAINING_COUNTS
+from serflow.store.view_files import MODELS
 from serflow.workflow.config import Experiment
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.plan import Plan
@@ -36,8 +35,8 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
     predictions = plan.add("predictions_view", name, tested, after=scored)
     metrics = plan.add("metrics_view", name, {**tested, "multilabel": corpus.multilabel}, after=scored)
     if saving := {file_name(run.model.name): run.final_model for run in runs if run.final_model}:
-        copies = {f"{name}/models/{model}/{CARD}": job.output for model, job in saving.items()}
-        plan.add("models_view", name, {"also_writes": copies}, after=list(saving.values()))
+        shown = {f"{MODELS}/{model}": str(job.result.relative_to(job.results)) for model, job in saving.items()}
+        plan.add("models_view", name, {"shows": shown}, after=list(saving.values()))
     noises = [data.noises] if set(splits.args["clips"]) != {CLEAN} else []
     sources = [CORPORA[settings.format] for settings in [*experiment.corpus, *(experiment.test_corpus or [])]]
     public = all(source.public for source in sources + [NOISE_SETS[experiment.noise.format]] * len(noises))
@@ -55,7 +54,8 @@ def plan_result_views(plan: Plan, name: str, experiment: Experiment, data: DataJ
             if run.training and run.evaluation
         },
         "explanations": [job.output for job in explanations],
-        "also_writes": [f"{name}/figures"],
+        "experiment": name,
+        "splits": splits.output,
         "metrics": metrics.output,
         "utterances": data.utterances.output,
         "corpus": corpus.name,
@@ -99,7 +99,6 @@ def _plan_splits(plan: Plan, name: str, data: DataJobs, runs: list[Run]) -> Job:
         "conditions": conditions,
         "windows": next((run.model.windows.model_dump() for run in trained if run.model.windows), None),
         "emotions": data.corpus.emotions,
-        "also_writes": [f"{name}/{TRAINING_COUNTS}"],
         "fitted_on": [TRAIN, VALIDATION] if all(run.model.is_light for run in trained) else [TRAIN],
     }
     return plan.add("splits_view", name, divided, after=[data.utterances, *clips.values()])
