@@ -106,7 +106,8 @@ def test_the_layouts_of_ratings_agree(read, content):
         (CLEAN + ",03,fear\n", "line 5: path is ''"),
         (CLEAN + "c,03,fear,joy\n", "line 5: more cells"),
         (CLEAN.replace("03,기쁨", '03,"기쁨'), "line 2: .* quote left open"),
-        ("path,from,emotion\na,0,joy\na,2,fear\n", "differ in from. Say in corpus.columns"),
+        ("path,from,emotion\na,0,joy\na,2,fear\n", "differ in from, which may say what part"),
+        ("path,who,emotion\na,x,joy\na,y,fear\n", "differ in who. Say in corpus.columns"),
         ("path,emotion,start,end\na,joy,1,2\nb,joy,,2\n", "line 3: start is '', but the row has an end"),
         ("path,emotion,rater1\na,joy,joy\n", "Set corpus.labels"),
         ("path,emotion,split\na,joy,eval\n", "line 2: split is 'eval'"),
@@ -179,9 +180,46 @@ def test_an_archive_left_beside_the_folders_is_no_emotion(tmp_path):
     assert table.dropped[2] == "in an archive beside unpacked audio"
 
 
-def test_speakers_folders_are_not_taken_for_emotions(tmp_path):
-    with pytest.raises(SerflowError, match="seem to be below other folders"):
-        in_folders(tmp_path, ["p1/angry/1.wav", "p2/happy/1.wav"])
+@pytest.mark.parametrize(
+    ("names", "pattern", "message"),
+    [
+        ("p1/angry p2/happy", None, "seem to be below other folders"),
+        ("p03/분노 p08/슬픔", None, r"\(p03, p08\) are numbered"),
+        ("train/Actor_01 test/Actor_02 train/extra", None, "are numbered"),
+        ("Ses01F Ses01M", None, "are numbered"),
+        ("03 08", None, "are numbered"),
+        ("M1 F1", None, "are numbered"),
+        ("Anna/anna Ben/ben", "/([a-z]+)/", "named after the speakers"),
+        ("OAF_angry OAF_sad YAF_angry", "^(...)_", "named after the speakers"),
+    ],
+)
+def test_speakers_folders_are_not_taken_for_emotions_unless_they_are_meant(tmp_path, names, pattern, message):
+    files = [f"{name}/1.wav" for name in names.split()]
+    with pytest.raises(SerflowError, match=message + ".*corpus.folders_are_emotions: true"):
+        in_folders(tmp_path, files, speaker_pattern=pattern)
+    table = in_folders(tmp_path, files, speaker_pattern=pattern, folders_are_emotions=True)
+    assert table.labels.str[0].nunique() == len(files)
+
+
+@pytest.mark.parametrize("names", ["01_anger 02_joy", "ang1 sad2", "wut1 freude2", "분노 슬픔", "low mid high e4"])
+def test_other_folders_are_emotions(tmp_path, names):
+    table = in_folders(
+        tmp_path, [f"{name}/p{row}_1.wav" for row, name in enumerate(names.split())], speaker_pattern="(p.)_"
+    )
+    assert set(table.labels.str[0]) == set(names.split())
+
+
+def test_speakers_from_file_names_are_read_as_a_tables_are(tmp_path):
+    names = ["joy/p03_1.wav", "joy/P03_2.wav", "sad/p03_3.wav", "sad/p04_4.wav"]
+    assert in_folders(tmp_path, names, speaker_pattern="/([^/_]+)_").speaker.tolist() == ["p03"] * 3 + ["p04"]
+    with pytest.raises(SerflowError, match=r"file joy/P03_2\.wav: the speaker is 'P03', .* another way, 'p3'"):
+        in_folders(tmp_path, ["sad/p3_5.wav"], speaker_pattern="/([^/_]+)_")
+
+
+def test_skipped_files_are_counted(tmp_path):
+    in_folders(tmp_path, ["joy/1.wav", "joy/1.mp3", "joy/notes.txt", "sad/2.wav"])
+    remarks = folders.read(scan(tmp_path), CorpusSettings(format="folders", path=".")).remarks
+    assert remarks[1:] == ("Skipped as not audio: 1 .txt.", "Skipped as another copy or format of a recording: 1.")
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The labelled table that every corpus reader ends in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -32,12 +32,12 @@ class Corpus:
     """Sentences on how it was read, such as the columns that were used and the files that were skipped."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, *, multilabel: bool = False) -> Self:
+    def of(cls, rows: pd.DataFrame, *, multilabel: bool = False, remarks: Iterable[str] = ()) -> Self:
         """Complete a reader's rows with the columns that it has nothing to say about."""
         table = rows.reindex(columns=list(dict.fromkeys([*TEXT_COLUMNS, "labels", *rows.columns])))
         table = table.astype(dict.fromkeys(TEXT_COLUMNS, "str"))
         table["labels"] = [sorted(cell) if isinstance(cell, list) else [] for cell in table["labels"]]
-        return cls(table.sort_values("utterance", ignore_index=True), multilabel)
+        return cls(table.sort_values("utterance", ignore_index=True), multilabel, remarks=tuple(filter(None, remarks)))
 
 
 def kept(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Spans that reach beyond their file, which only screening can find."""
 
 import functools
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -43,7 +44,10 @@ def _has_sound(path: Path) -> bool:
 
 def _cause(beyond: pd.DataFrame, root: Path) -> str:
     row = beyond.iloc[0]
-    length = sum(map(len, audio.stream(root / row["path"]))) / audio.SAMPLE_RATE
+    length = 0.0
+    with suppress(BrokenAudioError):
+        for block in audio.stream(root / row["path"]):
+            length += len(block) / audio.SAMPLE_RATE
     span = f"{row['start']:.10g} s" + (f" to {row['end']:.10g} s" if pd.notna(row["end"]) else "")
     example = f"{root / row['path']} lasts {length:.1f} s, and a row of it runs from {span}."
     smaller_unit = (

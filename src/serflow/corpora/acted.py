@@ -1,5 +1,7 @@
 """The label settings, for a corpus with one acted emotion per utterance."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from serflow.errors import SerflowError
@@ -7,12 +9,13 @@ from serflow.labels import Corpus, combinations, emotions_of
 from serflow.settings.data import CorpusSettings
 
 
-def acted_corpus(rows: pd.DataFrame, settings: CorpusSettings) -> Corpus:
+def acted_corpus(rows: pd.DataFrame, settings: CorpusSettings, remarks: Iterable[str] = ()) -> Corpus:
     """Utterances of an `ignored` emotion are dropped."""
-    if settings.labels == "votes" or settings.excluded or settings.agreement != CorpusSettings(format="").agreement:
+    if settings.asks_for_votes:
         raise SerflowError("These labels are acted, not voted. Remove corpus.labels, agreement and excluded.")
-    table = Corpus.of(rows).table
+    corpus = Corpus.of(rows, remarks=remarks)
+    table = corpus.table
     if unknown := sorted(set(settings.ignored or ()) - set(emotions_of(table))):
         raise SerflowError(f"corpus.ignored names {unknown[0]!r}; the corpus has {', '.join(emotions_of(table))}.")
     table.loc[combinations(table["labels"]).isin(settings.ignored or ()), "dropped"] = "ignored emotion"
-    return Corpus(table)
+    return corpus

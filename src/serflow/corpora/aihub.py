@@ -1,15 +1,15 @@
 """AI-Hub data set 263, conversational Korean speech for emotion classification: five votes per utterance."""
 
-import sys
+from dataclasses import replace
 
 import pandas as pd
 
-from serflow.corpora.matching import with_audio, without_repeats
+from serflow.corpora.matching import recordings, with_audio, without_repeats
 from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
-from serflow.sources.manifest import Manifest, by_stem
+from serflow.sources.manifest import Manifest
 from serflow.sources.table_formats import TEXT_SUFFIXES
 from serflow.sources.tables import read_table
 
@@ -34,12 +34,15 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     releases = [_release(name, table) for name, table in tables.items() if table is not None]
     if not releases:
         raise SerflowError(f"{manifest.root} has no CSV file with the column wav_id. Put AI-Hub's tables there.")
-    for name in (name for name, table in tables.items() if table is None):
-        print(f"Skipping {name}, which has no column wav_id.", file=sys.stderr)
+    audio, skipped = recordings(replace(manifest, files=[file for file in manifest.files if file.name not in tables]))
+    remarks = [
+        f"Skipped {name}, which has no column wav_id." if table is None else f"Read the votes in {name}."
+        for name, table in tables.items()
+    ]
     rows = without_repeats(pd.concat(releases))
     votes = pd.DataFrame({emotion: rows[JUDGES].eq(emotion).sum(axis=1) for emotion in EMOTIONS})
     rows = rows.drop(columns=JUDGES).join(label_by_votes(votes, settings, ignored=IGNORED, excluded=EXCLUDED))
-    return Corpus.of(with_audio(rows, by_stem(manifest.files)), multilabel=True)
+    return Corpus.of(with_audio(rows, audio), multilabel=True, remarks=[*remarks, *skipped])
 
 
 def _release(name: str, table: pd.DataFrame) -> pd.DataFrame:

@@ -5,12 +5,12 @@ import re
 import pandas as pd
 
 from serflow.corpora.acted import acted_corpus
-from serflow.corpora.matching import with_audio, without_repeats
+from serflow.corpora.matching import recordings, with_audio, without_repeats
 from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
-from serflow.sources.manifest import Manifest, by_stem
+from serflow.sources.manifest import Manifest
 from serflow.sources.tables import read_table
 
 ACTED = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happiness", "NEU": "neutral", "SAD": "sadness"}
@@ -22,7 +22,7 @@ _NAME = re.compile(rf"^(?P<speaker>\d{{4}})_(?P<sentence>[A-Z]{{3}})_(?P<acted>{
 
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     # Some copies name one file 1040_ITH_SAD_X.
-    audio = by_stem(manifest.files, rename=lambda stem: re.sub("_X$", "_XX", stem))
+    audio, remarks = recordings(manifest, rename=lambda stem: re.sub("_X$", "_XX", stem))
     by_votes = settings.labels != "acted"
     rows = _voted(manifest, settings) if by_votes else pd.DataFrame({"utterance": list(audio), "dropped": None})
     table = with_audio(rows.astype({"utterance": "str"}), audio)
@@ -31,8 +31,9 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     table.loc[acted.isna(), "dropped"] = "not a CREMA-D file name"
     table["sex"] = table["speaker"].map(_sexes(manifest, settings.encoding)).astype("str")
     if by_votes:
-        return Corpus.of(table, multilabel=True)
-    return acted_corpus(table.assign(labels=acted.dropna().map(lambda emotion: [emotion])), settings)
+        return Corpus.of(table, multilabel=True, remarks=["The labels are the votes on the voice alone.", *remarks])
+    table["labels"] = acted.dropna().map(lambda emotion: [emotion])
+    return acted_corpus(table, settings, ["The labels are the acted emotions.", *remarks])
 
 
 def _sexes(manifest: Manifest, encoding: str | None) -> dict[str, str]:

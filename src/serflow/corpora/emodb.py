@@ -6,11 +6,12 @@ from dataclasses import replace
 import pandas as pd
 
 from serflow.corpora.acted import acted_corpus
+from serflow.corpora.matching import recordings
 from serflow.errors import SerflowError
 from serflow.labels import Corpus, Original
 from serflow.settings.data import CorpusSettings
 from serflow.sources.download import Download, md5
-from serflow.sources.manifest import Manifest, by_stem
+from serflow.sources.manifest import Manifest
 
 DOWNLOAD = Download("https://zenodo.org/records/7447302/files", {"emodb.zip": "9d21362dbc5676ef3ab4745d83ced0db"}, md5)
 ORIGINAL = Original(utterances=535, seconds=1487)
@@ -32,6 +33,8 @@ _ADDED_IN_VERSION_2 = re.compile("laryng|ambiguous", re.IGNORECASE)
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     speech = [file for file in manifest.files if not _ADDED_IN_VERSION_2.search(file.name)]
     corpus = read_layout(replace(manifest, files=speech), settings)
+    if added := len(manifest.files) - len(speech):
+        corpus = replace(corpus, remarks=(*corpus.remarks, f"Skipped as laryngograms or ambiguous: {added}."))
     corpus.table["sex"] = corpus.table["speaker"].map(SEXES).astype("str")
     count = corpus.table["speaker"].count()
     if count > ORIGINAL.utterances:
@@ -44,8 +47,9 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
 
 def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     """Any recordings that are named as EMODB's are: `03a01Fa` is speaker, sentence, emotion and take."""
+    audio, remarks = recordings(manifest)
     rows = []
-    for stem, file in by_stem(manifest.files).items():
+    for stem, file in audio.items():
         row: dict[str, object] = {"utterance": stem, "path": file.name}
         if name := _NAME.fullmatch(stem):
             row |= {"speaker": name["speaker"], "sentence": name["sentence"].lower()}
@@ -53,4 +57,4 @@ def read_layout(manifest: Manifest, settings: CorpusSettings) -> Corpus:
         else:
             row["dropped"] = "not an EMODB file name"
         rows.append(row)
-    return acted_corpus(pd.DataFrame(rows), settings)
+    return acted_corpus(pd.DataFrame(rows), settings, remarks)

@@ -3,34 +3,43 @@
 import posixpath
 import re
 import unicodedata
+from collections import Counter
 
 import pandas as pd
 
 from serflow.corpora.acted import acted_corpus
+from serflow.corpora.matching import other_copies
 from serflow.corpora.own_names import utterance_names
-from serflow.corpora.table.cells import SPLITS
+from serflow.corpora.table.cells import SPLITS, speakers
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
 from serflow.sources.archives import ARCHIVE_SUFFIXES
-from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest
+from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, audio_among
 
 _ARCHIVE = re.compile(f"({'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})$")
 _LIKE_AN_EMOTION = re.compile(r"\b(ang|hap|sad|neu|fea|dis|sur|joy|bor|calm)")
+_NUMBERED = re.compile(r"(?P<prefix>\D*?)[ _.#-]*\d+[ _-]?[a-z]?|[a-z]")
+"""As p03, actor_01, ses01f, 1001 and b are."""
+_INITIALS = re.compile("[a-z]{0,3}")
+_IF_MEANT = "If the top folders are the classes, set corpus.folders_are_emotions: true."
+_USE_A_TABLE = (
+    "Make the emotions the top folders, or list the files in a table: corpus: {format: table, path: labels.csv}."
+)
 
 
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
-    unpacked = any(file.suffix in AUDIO_SUFFIXES and not file.packed for file in manifest.files)
-    beside = [file.name for file in manifest.files if file.suffix in AUDIO_SUFFIXES and file.packed and unpacked]
+    found, skipped = audio_among(manifest)
+    unpacked = any(not file.packed for file in found)
+    beside = [file.name for file in found if file.packed and unpacked]
     audio = sorted(
-        (file for file in manifest.files if file.suffix in AUDIO_SUFFIXES and not (file.packed and unpacked)),
-        key=lambda file: AUDIO_SUFFIXES.index(file.suffix),
+        (file for file in found if not (file.packed and unpacked)), key=lambda file: AUDIO_SUFFIXES.index(file.suffix)
     )
     paths = pd.Series([file.name for file in audio], dtype="str")
     # One recording in two formats would be two utterances that do not sound exactly the same.
     paths = paths[~paths.map(lambda path: posixpath.splitext(path)[0]).duplicated()]
     if paths.empty:
-        raise SerflowError(f"{manifest.root} holds no audio files ({', '.join(AUDIO_SUFFIXES)}).")
+        raise SerflowError(f"{manifest.root} holds no audio files. {skipped}".strip())
     below = paths.str.removeprefix(posixpath.commonpath(paths.map(posixpath.dirname).tolist()) + "/")
     below = below.map(lambda path: unicodedata.normalize("NFC", path))
     folders = below.map(
@@ -39,20 +48,48 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     rows = pd.DataFrame({"utterance": utterance_names(paths), "path": paths})
     if folders.str[0].dropna().isin(SPLITS).all():
         rows["split"], folders = folders.str[0].map(SPLITS).astype("str"), folders.str[1:]
-    top, deeper = (
-        {name for path in folders for name in path[part] if _LIKE_AN_EMOTION.search(name)}
-        for part in (slice(1), slice(1, None))
-    )
-    if len(deeper) > max(1, len(top)):
-        raise SerflowError(
-            f"In {manifest.root}, the emotions ({', '.join(sorted(deeper))}) seem to be below other folders. "
-            "Make them the top folders, or list the files in a table: corpus: {format: table, path: labels.csv}."
-        )
     rows["labels"] = folders.str[:1]
     rows["dropped"] = pd.Series("not in an emotion's folder", rows.index).mask(folders.map(bool))
+    placed = rows["dropped"].isna()
     if settings.speaker_pattern:
-        rows["speaker"] = below.str.extract(settings.speaker_pattern)[0]
-        if len(unmatched := below[rows["speaker"].isna() & rows["dropped"].isna()]):
-            raise SerflowError(f"corpus.speaker_pattern finds no speaker in {unmatched.iloc[0]}.")
+        rows["speaker"] = _speakers(below[placed], settings.speaker_pattern)
+    if not settings.folders_are_emotions and (doubt := _doubt(folders[placed], rows[placed].get("speaker"))):
+        raise SerflowError(f"In {manifest.root}, {doubt}. {_USE_A_TABLE} {_IF_MEANT}")
     packed = pd.DataFrame({"utterance": beside, "path": beside, "dropped": "in an archive beside unpacked audio"})
-    return acted_corpus(pd.concat([rows, packed]) if beside else rows, settings)
+    remarks = [
+        f"The emotions are the {'folders below the splits' if 'split' in rows else 'top folders'}.",
+        skipped,
+        other_copies(len(audio) - len(paths)),
+    ]
+    return acted_corpus(pd.concat([rows, packed]) if beside else rows, settings, remarks)
+
+
+def _speakers(paths: pd.Series, pattern: str) -> pd.Series:
+    found = paths.str.extract(pattern)[0].fillna("").str.strip()
+    if len(unmatched := paths[found == ""]):
+        raise SerflowError(f"corpus.speaker_pattern finds no speaker in {unmatched.iloc[0]}.")
+    return speakers(found.set_axis(pd.Index(paths, name="file")).rename("the speaker")).set_axis(paths.index)
+
+
+def _doubt(folders: pd.Series, speaker: pd.Series | None) -> str | None:
+    """Why the top folders seem to be something other than emotions."""
+    top = folders.str[0]
+    names = sorted(set(top))
+    shown = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+    below = {name for path in folders for name in path[1:] if _LIKE_AN_EMOTION.search(name)}
+    others = [name for name in names if not _LIKE_AN_EMOTION.search(name)]
+    if len(below) > max(1, len(names) - len(others)):
+        return f"the emotions ({', '.join(sorted(below))}) seem to be below other folders"
+    if speaker is not None:
+        pairs = set(zip(top, speaker.dropna().str.lower(), strict=False))
+        strangers = {name for name, who in pairs if f" {_words(who)} " not in f" {_words(name)} "}
+        if len(strangers) < len(names) / 2:
+            return f"the top folders ({shown}) are named after the speakers that corpus.speaker_pattern finds"
+    prefixes = Counter(found["prefix"] or "" for name in others if (found := _NUMBERED.fullmatch(name)))
+    if sum(count for prefix, count in prefixes.items() if count > 1 or _INITIALS.fullmatch(prefix)) > len(names) / 2:
+        return f"the top folders ({shown}) are numbered or lettered, as speakers and sessions are"
+    return None
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name))

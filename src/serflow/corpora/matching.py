@@ -1,12 +1,28 @@
-"""Matching the rows of a corpus's tables to its audio files."""
+"""Choosing a corpus's audio files, and matching the rows of its tables to them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
 from serflow.errors import SerflowError
 from serflow.labels import NO_AUDIO
-from serflow.sources.manifest import RawFile
+from serflow.sources.manifest import Manifest, RawFile, audio_among, by_stem
+
+PUBLISHED_VIDEOS = (".mp4", ".flv")
+"""RAVDESS and CREMA-D have these beside their audio."""
+
+
+def recordings(manifest: Manifest, rename: Callable[[str], str] = str) -> tuple[dict[str, RawFile], list[str]]:
+    """A file for each stem, and remarks on those that were skipped. Videos count only where there is nothing else."""
+    found, skipped = audio_among(manifest)
+    audio = [file for file in found if file.suffix not in PUBLISHED_VIDEOS] or found
+    chosen, videos = by_stem(audio, rename=rename), len(found) - len(audio)
+    beside = f"Skipped as videos beside the audio: {videos}." if videos else ""
+    return chosen, [skipped, beside, other_copies(len(audio) - len(chosen))]
+
+
+def other_copies(count: int) -> str:
+    return f"Skipped as another copy or format of a recording: {count}." if count else ""
 
 
 def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,9 +5,10 @@ import re
 import pandas as pd
 
 from serflow.corpora.acted import acted_corpus
+from serflow.corpora.matching import recordings
 from serflow.labels import Corpus
 from serflow.settings.data import CorpusSettings
-from serflow.sources.manifest import Manifest, by_stem
+from serflow.sources.manifest import Manifest
 
 EMOTIONS = ["neutral", "calm", "happiness", "sadness", "anger", "fear", "disgust", "surprise"]
 AUDIO_ONLY, SPEECH = "03", "01"
@@ -18,8 +19,9 @@ _NAME = re.compile(
 
 
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    audio, remarks = recordings(manifest)
     rows = []
-    for stem, file in by_stem(manifest.files).items():
+    for stem, file in audio.items():
         row: dict[str, object] = {"utterance": stem, "path": file.name}
         if not (name := _NAME.fullmatch(stem)):
             row["dropped"] = "not a RAVDESS file name"
@@ -34,4 +36,4 @@ def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
             elif name["modality"] != AUDIO_ONLY:
                 row["dropped"] = "the sound of a video"
         rows.append(row)
-    return acted_corpus(pd.DataFrame(rows), settings)
+    return acted_corpus(pd.DataFrame(rows), settings, remarks)

@@ -4,7 +4,15 @@ import codecs
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from serflow.settings.base import OneOrMore, Settings, Share, Some
 
@@ -27,17 +35,35 @@ def _one_group(pattern: str) -> str:
     raise ValueError("must be a regular expression with one group, the speaker, in parentheses")
 
 
+def _header_or_false(value: object) -> object:
+    if value is None or value is False:
+        return value
+    if value is True or not isinstance(value, str | int | float):
+        raise ValueError("must be a column's header, or false to use none")
+    return str(value)
+
+
+OptionalHeader = Annotated[str | Literal[False] | None, BeforeValidator(_header_or_false)]
+
+
 class ColumnSettings(Settings):
-    """The headers of a user's table, where they are not these."""
+    """The headers of a user's table, where they are not the usual ones. False says that no column has the role."""
 
     path: str | None = None
-    speaker: str | None = None
+    speaker: OptionalHeader = None
     emotion: str | None = None
-    rater: str | None = None
+    rater: OptionalHeader = None
     raters: OneOrMore[str] | None = None
-    start: str | None = None
-    end: str | None = None
-    split: str | None = None
+    start: OptionalHeader = None
+    end: OptionalHeader = None
+    duration: OptionalHeader = None
+    split: OptionalHeader = None
+
+    @model_validator(mode="after")
+    def _one_way_to_the_end(self) -> Self:
+        if self.end and self.duration:
+            raise ValueError("name end or duration, not both")
+        return self
 
 
 class CorpusSettings(Settings):
@@ -47,19 +73,33 @@ class CorpusSettings(Settings):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,39}$")] | None = None
     path: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    labels: Literal["votes", "acted"] | None = None
+    labels: Literal["votes", "acted", "several"] | None = None
     agreement: Annotated[float, Field(gt=0, le=1)] = 0.4
     ignored: Some[Emotion] | None = None
     excluded: list[list[Emotion]] | None = None
     columns: ColumnSettings = ColumnSettings()
     sheet: str | None = None
     speaker_pattern: Annotated[str, AfterValidator(_one_group)] | None = None
+    folders_are_emotions: bool = False
+
+    @property
+    def asks_for_votes(self) -> bool:
+        usual = type(self).model_fields["agreement"].default
+        return self.labels == "votes" or bool(self.excluded) or self.agreement != usual
 
     @model_validator(mode="after")
     def _fits_the_format(self) -> Self:
         if self.format in ("table", "folders") and not self.path:
             raise ValueError(f"the format {self.format} needs a path")
-        for key, needed in {"columns": "table", "sheet": "table", "speaker_pattern": "folders"}.items():
+        if self.labels == "several" and self.format != "table":
+            raise ValueError("labels: several is for the format table")
+        formats = {
+            "columns": "table",
+            "sheet": "table",
+            "speaker_pattern": "folders",
+            "folders_are_emotions": "folders",
+        }
+        for key, needed in formats.items():
             if self.format != needed and getattr(self, key) != type(self).model_fields[key].default:
                 raise ValueError(f"{key} is for the format {needed}")
         return self

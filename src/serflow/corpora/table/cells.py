@@ -7,7 +7,17 @@ import pandas as pd
 
 from serflow.errors import SerflowError
 
-BLANKS = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null"]
+DASHES = r"\-\u2010-\u2015\u2212\u2e3a\u2e3b\u2500\u30fc\u3161\u1173\ufe31\ufe32\ufe58\ufe63\uff0d"
+"""With the letters and lines that Korean and Japanese keyboards give for one."""
+NOTHING = re.compile(rf"[\s{DASHES}?._*/…]*|#\S*[!?]|#+|#n/?[abdv]|err:\d+|n/a|<na>|nan|null|\\n", re.IGNORECASE)
+"""Dashes, spreadsheets' errors in any language, and what programs write for a missing value."""
+PLACEHOLDER = re.compile(
+    rf"{NOTHING.pattern}|n\.? ?[/\\]? ?a\.?|nat|nil|tbd|todo|missing|\(blank\)|unlabell?ed|no label"
+    "|not (available|applicable|rated)",
+    re.IGNORECASE,
+)
+"""Also words for nothing, which could be a speaker's initials or name."""
+_TIME = r"^([-+]?)(?:0 days )?(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*(ms|s|sec)?$"
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation"),
@@ -18,21 +28,7 @@ SPLITS = {
 def refuse(wrong: pd.Series, column: pd.Series, problem: str) -> None:
     if wrong.any():
         line = wrong.idxmax()
-        raise SerflowError(f"line {line}: {column.name} is {column[line]!r}, {problem}")
-
-
-def emotions(column: pd.Series) -> pd.Series:
-    """Each cell's emotions, in lower case."""
-
-    def parse(cell: str) -> tuple[str, ...]:
-        names = (
-            ()
-            if cell in BLANKS
-            else (" ".join(name.strip(" .[]'\"").split()) for name in re.split(r"[+,;|/\n]|' '", cell))
-        )
-        return tuple(sorted(set(filter(None, names))))
-
-    return column.str.normalize("NFKC").str.lower().map(parse).astype(object)
+        raise SerflowError(f"{column.index.name or 'line'} {line}: {column.name} is {column[line]!r}, {problem}")
 
 
 def names(column: pd.Series) -> pd.Series:
@@ -47,26 +43,43 @@ def names(column: pd.Series) -> pd.Series:
 
 
 def speakers(column: pd.Series) -> pd.Series:
-    found = names(column)
+    found = names(column.mask(matching(column, NOTHING), ""))
     if found.notna().any():
         refuse(found.isna(), column, "but other rows name one. Fill it in on every row, merged cells too.")
-    number = found.str.extract(r"^0*(\d+)(?:[.,]0+)?$")[0]
-    twice = found.groupby(number).transform("nunique") > 1
-    refuse(twice, column, "and the same number is also written in another way. Write one speaker alike everywhere.")
+    spellings = found.dropna().drop_duplicates()
+    plain = spellings.str.casefold().str.replace(r"^(\D*?)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", regex=True)
+    if len(twice := spellings[plain.duplicated(keep=False)]):
+        other = twice[plain[twice.index] == plain[twice.index[0]]].iloc[1]
+        refuse(
+            found == twice.iloc[0],
+            column,
+            f"and the same number is also written in another way, {other!r}. Write one speaker alike everywhere.",
+        )
     return found
 
 
-def seconds(column: pd.Series) -> pd.Series:
-    """From 75.5, 75,5, 1:15.5 or 0:01:15.5. NaN where empty."""
-    parts = column.str.replace(",", ".").str.extract(
-        r"^(?:0 days )?(?:(?:(\d+):)?(\d+):)?(\d*\.?\d+(?:[eE][-+]?\d+)?)\s*s?$"
-    )
-    refuse(parts[2].isna() & ~column.str.lower().isin([*BLANKS, "nat"]), column, "not a time such as 75.5 or 1:15.5.")
-    numbers = parts.astype(float)
-    return (numbers.fillna(0) @ np.array([3600, 60, 1])).where(numbers[2].notna()).round(6)
+def matching(column: pd.Series, pattern: re.Pattern[str]) -> pd.Series:
+    return column.isin([cell for cell in column.unique() if pattern.fullmatch(cell)])
+
+
+def times(column: pd.Series, unit: float = 1) -> pd.Series:
+    """Seconds from 75.5, 75,5, 1:15.5, 0:01:15.5 or 75500 ms, or else NaN. A bare number counts `unit` seconds."""
+    parts = column.str.lower().str.replace(",", ".").str.replace("\u2212", "-").str.extract(_TIME)
+    numbers = parts[[1, 2, 3]].astype(float)
+    scale = parts[4].map({"ms": 0.001, "s": 1, "sec": 1}).astype(float).fillna(unit).where(numbers[2].isna(), 1)
+    total = (numbers.fillna(0) @ np.array([3600, 60, 1])) * scale * np.where(parts[0] == "-", -1, 1)
+    return total.where(numbers[3].notna()).round(6)
+
+
+def seconds(column: pd.Series, unit: float) -> pd.Series:
+    """NaN where empty."""
+    found = times(column, unit)
+    unread = column[found.isna()]
+    refuse(~matching(unread, PLACEHOLDER), unread, "not a time such as 75.5 or 1:15.5.")
+    return found
 
 
 def splits(column: pd.Series) -> pd.Series:
     found = column.str.lower().map(SPLITS).astype("str")
-    refuse(found.isna(), column, "not train, validation or test. If it means something else, rename the column.")
+    refuse(found.isna(), column, "not train, validation or test.")
     return found

@@ -34,9 +34,8 @@ class PathFinder:
                 return "/".join([found, *parts[index:]])
             if part not in ("/", ".."):
                 entries, last = self._listing(found), index == len(parts) - 1
-                names = next(
-                    filter(None, (entries.get(_loose(part + end)) for end in ("", *AUDIO_SUFFIXES * last))), []
-                )
+                loose, ends = _loose(part), ("", *AUDIO_SUFFIXES * last)
+                names = next((entries[loose + end] for end in ends if loose + end in entries), [])
                 if part not in names and len(names) != 1:
                     return None
                 part = part if part in names else names[0]

@@ -1,0 +1,86 @@
+"""Which of a table's columns is used as what."""
+
+import re
+
+import pandas as pd
+
+from serflow.corpora.table import cells
+from serflow.errors import SerflowError
+from serflow.settings.data import ColumnSettings
+from serflow.sources.tables import column_key
+
+MAX_LISTED = 12
+_NUMBERED = r"(id|no|nr|num|number|name|code|label|idx|index|번호|명)?"
+_SPEAKER = re.compile(
+    rf"(speaker|spk|spkr|talker|actor|actress|performer|sprecher|locuteur|hablante|화자|발화자|話者|说话人){_NUMBERED}|clientid"
+)
+_SPEAKER_OR_LISTENER = re.compile(f"(participant|subject|subj|person|patient){_NUMBERED}")
+
+
+class Columns:
+    """A table's columns by role. A role that the settings leave open goes to the column of its own name."""
+
+    def __init__(self, table: pd.DataFrame, settings: ColumnSettings) -> None:
+        self._table, self.settings = table, settings
+        self._headers: dict[str, str] = table.attrs["headers"]
+        named = settings.model_dump(exclude={"raters"})
+        self.raters = list(map(column_key, settings.raters or []))
+        self.roles = {role: column_key(header) for role, header in named.items() if header}
+        # A duration is often only a description, so it is left to `spans`.
+        self.roles |= {key: key for key in self.unused() if key != "duration" and named.get(key, False) is None}
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def __getitem__(self, role: str) -> pd.Series:
+        return self.column(self.roles[role])
+
+    def column(self, key: str) -> pd.Series:
+        """Under its header as the user wrote it."""
+        return self._table[key].rename(self._headers[key])
+
+    def is_open(self, role: str) -> bool:
+        """Whether a column of another name may take this role."""
+        return role not in self.roles and getattr(self.settings, role) is None
+
+    def unused(self) -> list[str]:
+        """Those with a header and no role."""
+        used = {*self.roles.values(), *self.raters}
+        return [key for key, header in self._headers.items() if header and key not in used]
+
+    def candidates(self) -> dict[str, pd.Series]:
+        """The unused columns that are not empty."""
+        return {key: column for key in self.unused() if (column := self.column(key)).ne("").any()}
+
+    def listing(self, keys: list[str]) -> str:
+        more = f" and {len(keys) - MAX_LISTED} more" if len(keys) > MAX_LISTED else ""
+        return ", ".join(self._headers[key] for key in keys[:MAX_LISTED]) + more
+
+    def summary(self) -> str:
+        used = [role if key == role else f"{self._headers[key]} as {role}" for role, key in self.roles.items()]
+        used += [f"{self.listing(self.raters)} as raters"] if self.raters else []
+        unused = f" Other columns: {self.listing(self.unused())}." if self.unused() else ""
+        return f"Columns used: {'; '.join(used)}.{unused}"
+
+
+def find_speaker(columns: Columns, utterances: pd.Series) -> None:
+    """Give the role to a column such as `speaker_id` or `actor`."""
+    if not columns.is_open("speaker"):
+        return
+    found = {}
+    for key, column in columns.candidates().items():
+        word = re.sub(r"\W", "", key)
+        if _SPEAKER.fullmatch(word):
+            found[key] = cells.names(column)
+        elif _SPEAKER_OR_LISTENER.fullmatch(word):
+            names = cells.names(column)
+            # In a listening test, each recording has several participants.
+            if names.groupby(utterances).nunique().median() <= 1:
+                found[key] = names
+    if len({pd.factorize(names)[0].tobytes() for names in found.values()}) > 1:
+        raise SerflowError(
+            f"each of {columns.listing(list(found))} could be the speaker, and they group the rows differently. "
+            f"Name one, as in corpus.columns: {{speaker: {columns.listing(list(found)[:1])}}}, or set it to false."
+        )
+    if found:
+        columns.roles["speaker"] = next(iter(found))
