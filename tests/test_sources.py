@@ -3,8 +3,12 @@ import hashlib
 import http.server
 import shutil
 import socket
+import struct
 import tarfile
 import threading
+import unicodedata
+import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +21,9 @@ from serflow.corpora import emodb
 from serflow.errors import SerflowError
 from serflow.noises import noisex92, recordings
 from serflow.settings.data import CorpusSettings
+from serflow.sources.archives import open_file
 from serflow.sources.download import Download, fetch, git_blob_id, md5
-from serflow.sources.manifest import locate, scan
+from serflow.sources.manifest import audio_among, by_stem, locate, scan
 
 
 def read_emodb(source):
@@ -84,6 +89,81 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_audio(data, tmp_path, monk
         monkeypatch.setattr("tempfile.TemporaryFile", lambda: full)
         with pytest.raises(SerflowError, match="no room for a copy of"):
             audio.load(tmp_path / read_emodb(archive).path[0])
+
+
+class Unflagged(zipfile.ZipInfo):
+    """Its name is written byte for byte, without the flag that says UTF-8."""
+
+    def _encodeFilenameFlags(self):
+        return self.filename.encode("latin-1"), self.flag_bits
+
+
+KOREAN = ["기쁨/a.wav", "슬픔/똠 1.wav", "분노/a.wav", "plain.wav"]
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding", "form", "field"),
+    [
+        (KOREAN, "utf-8", "NFC", False),
+        (KOREAN, "utf-8", "NFD", False),
+        (KOREAN, "cp949", "NFC", False),
+        (["Ärger/a.wav", "fröhlich/a.wav"], "utf-8", "NFD", False),
+        (["Ärger/a.wav", "fröhlich/a.wav"], "cp437", "NFC", False),
+        (["гнев/a.wav", "радость/a.wav"], "cp866", "NFC", True),
+    ],
+)
+def test_names_in_a_zip_are_read_as_they_were_meant(tmp_path, names, encoding, form, field):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("喜び.txt", "")
+        for name in names:
+            raw = unicodedata.normalize(form, name).encode(encoding)
+            entry = Unflagged(raw.decode("latin-1"))
+            if field:
+                entry.extra = struct.pack("<HHBI", 0x7075, 5 + len(name.encode()), 1, zlib.crc32(raw)) + name.encode()
+            archive.writestr(entry, name)
+    assert {file.name for file in scan(tmp_path).files} == {f"a.zip/{name}" for name in [*names, "喜び.txt"]}
+    for name in names:
+        for written in (name, unicodedata.normalize("NFD", name)):
+            assert open_file(tmp_path / "a.zip" / written).read() == name.encode()
+
+
+def archive_in_parts(folder, kind="zip", numbers=(0, 30_000, 60_000, 90_000)):
+    archive = two_file_archive(folder, kind)
+    (folder / "data").mkdir()
+    for index, number in enumerate(numbers):
+        (folder / "data" / f"{archive.name}.part{number}").write_bytes(archive.read_bytes()[30_000 * index :][:30_000])
+    return archive
+
+
+@pytest.mark.parametrize(("kind", "step"), [("zip", 30_000), ("zip", 1), ("gztar", 30_000)])
+def test_an_archive_in_parts_is_read_as_one(tmp_path, kind, step):
+    archive = archive_in_parts(tmp_path, kind, range(0, 4 * step, step))
+    first = locate(tmp_path / "data", "emodb")
+    assert first.name == f"{archive.name}.part0"
+    assert scan(first).files == scan(first.parent).files
+    assert [file.name for file in scan(first).files] == [f"{first.name}/a.wav", f"{first.name}/b.wav"]
+    for name in ("a.wav", "b.wav"):
+        assert open_file(first / name).read() == (tmp_path / "in" / name).read_bytes()
+
+    shutil.copy(archive, first.parent)
+    assert [file.name for file in scan(first.parent).files] == [f"{archive.name}/a.wav", f"{archive.name}/b.wav"]
+
+
+@pytest.mark.parametrize("missing", [0, 30_000, 60_000, 90_000])
+def test_a_missing_part_is_named(tmp_path, missing):
+    archive_in_parts(tmp_path)
+    (tmp_path / "data" / f"emodb.zip.part{missing}").unlink()
+    with pytest.raises(SerflowError, match=rf"(get any emodb\.zip\.part{missing}\.|zip\.part{missing} is missing)"):
+        scan(tmp_path / "data")
+
+
+def test_a_folders_videos_are_recordings_and_its_other_files_are_counted(tmp_path):
+    touch(tmp_path, "a.MP4", "a.mp3", "a.sph", "b.mkv", "b.amr", "c.mov", "a.txt", "b.txt", "list.m3u8", "README")
+    manifest = scan(tmp_path)
+    found, skipped = audio_among(manifest)
+    assert len(found) == 6
+    assert skipped == "Skipped as not audio: 2 .txt, 1 without a suffix, 1 .m3u8."
+    assert [file.name for file in by_stem(manifest.files).values()] == ["a.sph", "b.amr", "c.mov"]
 
 
 def test_a_source_is_found_however_its_name_is_punctuated(tmp_path):

@@ -1,6 +1,7 @@
 """Reading files inside archives without unpacking them.
 
-A member is addressed as if its archive were a folder: `emodb.zip/wav/03a01Fa.wav`.
+A member is addressed as if its archive were a folder: `emodb.zip/wav/03a01Fa.wav`. An archive that comes in parts
+goes by the name of the first: `emodb.zip.part0/wav/03a01Fa.wav`.
 """
 
 import errno
@@ -12,6 +13,7 @@ import shutil
 import tarfile
 import tempfile
 import threading
+import unicodedata
 import weakref
 import zipfile
 import zlib
@@ -21,8 +23,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
 
 from serflow.errors import SerflowError
+from serflow.sources import split_files
+from serflow.sources.zip_names import member_names
 
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_WHOLE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+ARCHIVE_SUFFIXES = (*_WHOLE_SUFFIXES, *(suffix + split_files.FIRST for suffix in _WHOLE_SUFFIXES))
 MAX_TAR_BYTES = 2**30
 MAX_MEMBER_BYTES = 2**30
 MAX_ZIP_BYTES = 500 * 2**30
@@ -37,6 +42,14 @@ _reading = threading.Lock()
 
 def is_archive(name: str) -> bool:
     return name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def is_spare_part(path: str) -> bool:
+    """Whether it is a part of an archive that is read under another name: its first part's, or the joined file's."""
+    whole = split_files.whole_name(path)
+    if whole == path or not is_archive(whole):
+        return False
+    return Path(whole).is_file() or Path(path) != split_files.parts(Path(whole))[0]
 
 
 def list_members(archive: Path) -> list[tuple[str, int, int]]:
@@ -54,14 +67,16 @@ def open_file(path: Path) -> BinaryIO:
         return path.open("rb")
     with _reading:
         opened, members = _kept_open(archive, archive.stat().st_mtime_ns)
-        if (entry := members.get(path.relative_to(archive).as_posix())) is None:
+        if (entry := members.get(_composed(path.relative_to(archive).as_posix()))) is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         if entry.file_size > MAX_MEMBER_BYTES:
             raise SerflowError(f"{path} unpacks to more than 1 GiB, the limit for a file inside an archive.")
         try:
-            return io.BytesIO(opened.read(entry))
+            content = io.BytesIO(opened.read(entry))
         except RuntimeError as error:
             raise SerflowError(f"{archive} has a password or a rare compression ({error}). Unpack it first.") from None
+    content.name = str(path)
+    return content
 
 
 @functools.lru_cache(maxsize=MAX_KEPT_OPEN)
@@ -78,7 +93,8 @@ def _explained(archive: Path) -> Iterator[None]:
     except (OSError, *DAMAGED) as error:
         # Decompressors raise OSError too, but without a number.
         if not (number := getattr(error, "errno", None)):
-            raise SerflowError(f"{archive} is damaged or incomplete ({error}). Get it again.") from None
+            advice = split_files.advice(archive) if _is_split(archive) else "Get it again."
+            raise SerflowError(f"{archive} is damaged or incomplete ({error}). {advice}") from None
         if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise SerflowError(
                 f"{tempfile.gettempdir()} has no room for a copy of {archive}. Set TMPDIR, or unpack the archive."
@@ -87,14 +103,19 @@ def _explained(archive: Path) -> Iterator[None]:
 
 
 def _is_zip(archive: Path) -> bool:
-    return archive.suffix.lower() == ".zip"
+    return split_files.whole_name(archive.name).lower().endswith(".zip")
+
+
+def _is_split(archive: Path) -> bool:
+    return archive.suffix == split_files.FIRST
 
 
 def _open_zip(archive: Path) -> Opened:
-    opened = zipfile.ZipFile(archive)
+    opened = zipfile.ZipFile(split_files.joined(archive) if _is_split(archive) else archive)
     if sum(entry.file_size for entry in opened.infolist()) > MAX_ZIP_BYTES:
         raise SerflowError(f"{archive} unpacks to more than {MAX_ZIP_BYTES >> 30} GiB, the limit for zip.")
-    return opened, {_relative(entry.filename): entry for entry in opened.infolist() if not entry.is_dir()}
+    entries = [entry for entry in opened.infolist() if not entry.is_dir()]
+    return opened, dict(zip(map(_relative, member_names(entries)), entries, strict=True))
 
 
 def _repacked(archive: Path) -> Opened:
@@ -112,7 +133,7 @@ def _repacked(archive: Path) -> Opened:
 
 def _tar_files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
     total = 0
-    with tarfile.open(archive) as tar:
+    with tarfile.open(archive, fileobj=split_files.joined(archive) if _is_split(archive) else None) as tar:
         for entry in tar:
             total += entry.size
             if total > MAX_TAR_BYTES:
@@ -134,4 +155,10 @@ def _crc(content: IO[bytes]) -> int:
 
 
 def _relative(name: str) -> str:
-    return "/".join(part for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("/") not in ("", ".."))
+    parts = PurePosixPath(_composed(name).replace("\\", "/")).parts
+    return "/".join(part for part in parts if part.strip("/") not in ("", ".."))
+
+
+def _composed(name: str) -> str:
+    """macOS decomposes Hangul and accents, in names that it packs and in those that it pastes into tables."""
+    return unicodedata.normalize("NFC", name)

@@ -9,10 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from serflow.errors import SerflowError
-from serflow.sources.archives import ARCHIVE_SUFFIXES, is_archive, list_members
-
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".opus", ".ogg", ".mp3", ".m4a", ".aac", ".webm")
-"""In order of preference, for a recording that is there in several formats."""
+from serflow.sources.archives import ARCHIVE_SUFFIXES, is_archive, is_spare_part, list_members
+from serflow.sources.formats import AUDIO_SUFFIXES as AUDIO_SUFFIXES
 
 
 class RawFile(NamedTuple):
@@ -56,7 +54,7 @@ def scan(source: Path, *, archives: bool = True) -> Manifest:
         return Manifest(source, sorted(_walk(source, "", set(), archives)))
     if source.is_file() and is_archive(source.name):
         return Manifest(source.parent, sorted(_packed(source, source.name)))
-    raise SerflowError(f"{source} is neither a folder nor a zip or tar archive.")
+    raise SerflowError(f"{source} is neither a folder, nor a zip or tar archive, nor the .part0 of one.")
 
 
 def audio_among(manifest: Manifest) -> tuple[list[RawFile], str]:
@@ -111,6 +109,8 @@ def _walk(folder: Path, prefix: str, seen: set[Path], archives: bool = True) -> 
             continue
         if entry.is_dir():
             yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", seen, archives)
+        elif archives and is_spare_part(entry.path):
+            continue
         elif archives and entry.is_file() and is_archive(entry.name):
             yield from _packed(Path(entry.path), prefix + entry.name)
         else:
