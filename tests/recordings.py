@@ -1,5 +1,7 @@
 """Writing audio in the formats that users bring."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 import soundfile
@@ -11,14 +13,34 @@ def write(path, samples, rate=16_000, channels=1, subtype=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     sound = np.tile((samples if rate == 16_000 else soxr.resample(samples, 16_000, rate))[:, None], channels)
     if path.suffix == ".m4a":
-        layout = "mono" if channels == 1 else "stereo"
-        with av.open(path, "w") as container:
-            track = container.add_stream("aac", rate, layout=layout)
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound.T), "fltp", layout)
-            frame.rate, frame.pts = rate, 0
-            container.mux([*track.encode(frame), *track.encode(None)])
+        encode(path, sound, rate, "aac")
     elif path.suffix == ".opus":
         soundfile.write(path, sound, rate, "OPUS", format="OGG")
     else:
         soundfile.write(path, sound, rate, subtype)
+    return path
+
+
+def encode(path, sound, rate, codec, *, start=0, video=False, title=None, muxer=None, **options):
+    """With FFmpeg. `sound` has the shape (frames, channels), or is None. Its first timestamp is `start` seconds."""
+    with av.open(path, "w", muxer, options, metadata_encoding="cp949") as container:
+        container.metadata.update({"title": title} if title else {})
+        if video:
+            pictures = container.add_stream("flv" if path.suffix == ".flv" else "mpeg4", 5, width=32, height=32)
+        if sound is not None:
+            layout = {1: "mono", 2: "stereo", 6: "5.1", 16: "hexadecagonal"}[sound.shape[1]]
+            track = container.add_stream(codec, rate, layout=layout)
+            if codec in ("wmav2", "g726"):
+                track.bit_rate = 64_000 if codec == "wmav2" else 32_000
+            for first in range(0, len(sound), 4096):
+                frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound[first:][:4096].T), "fltp", layout)
+                frame.rate, frame.pts, frame.time_base = rate, start * rate + first, Fraction(1, rate)
+                container.mux(track.encode(frame))
+            container.mux(track.encode(None))
+        if video:
+            for index in range(45):
+                picture = av.VideoFrame.from_ndarray(np.full((32, 32, 3), index, np.uint8), "rgb24")
+                picture.pts = start * 5 + index
+                container.mux(pictures.encode(picture))
+            container.mux(pictures.encode(None))
     return path

@@ -1,5 +1,6 @@
 """Recordings as the pipeline holds them: mono float32 at 16 kHz."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,13 +12,16 @@ import soxr
 from numpy.typing import NDArray
 
 from serflow.sources.archives import DAMAGED, open_file
+from serflow.sources.channels import mix, polarities
 from serflow.sources.channels import mix_down as mix_down
-from serflow.sources.decoders import UNREADABLE, BrokenAudioError, open_decoder
+from serflow.sources.decoders import open_decoder, stretch_seconds
+from serflow.sources.decoding import EMPTY, UNREADABLE, BrokenAudioError
 
 SAMPLE_RATE = 16_000
 MAX_UTTERANCE_SECONDS = 600
-MISSING, LFS_POINTER, EMPTY, NOT_FINITE = "missing file", "Git LFS pointer", "empty audio", "NaN or infinite samples"
+MISSING, LFS_POINTER, NOT_FINITE = "missing file", "Git LFS pointer", "NaN or infinite samples"
 OVERHANG_SECONDS = 20
+DECODED_ONCE_SECONDS = 30
 STRETCHES_KEPT = 4
 """Parts come in the order of their names, as in 1000, 101, 1010, which alternates between a few places."""
 
@@ -38,32 +42,40 @@ class AudioFile:
         self._file, self._closing = file, closing
         self._decoder, self._used = open_decoder(file, closing), False
         self._stretches: dict[int, Floats] = {}
-        self.rate = self._decoder.rate
+        self.rate, self.channels = self._decoder.rate, self._decoder.channels
 
     def load(self, start: float = 0, end: float = math.inf) -> Floats:
-        if length := self._decoder.stretch_seconds:
+        if length := stretch_seconds(self._decoder):
             origin = int(start // length) * length
             limit = origin + length + OVERHANG_SECONDS
             if end <= limit:
                 first, last = (round(second * self.rate) - origin * self.rate for second in (start, end))
                 if len(part := self._stretch(origin, limit)[first:last]):
-                    return resample(part.copy(), self.rate)
+                    return resample(mix_down(part).copy(), self.rate)
         return resample(self.decode(start, end), self.rate)
 
     def decode(self, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS) -> Floats:
-        """The mean of its channels from `start` to `end` seconds, at its own rate."""
-        wanted = math.inf if end == math.inf else round(end * self.rate) - round(start * self.rate)
-        parts, count = [], 0
-        for block in self.blocks(start):
-            parts.append(block[: int(min(len(block), wanted - count))])
-            count += len(parts[-1])
-            if count > max_seconds * self.rate:
-                raise BrokenAudioError(f"longer than the limit of {max_seconds:g} s")
-            if count >= wanted:
-                break
-        return np.concatenate(parts)
+        """Its channels from `start` to `end` seconds, mixed down at its own rate."""
+        parts = self._span(start, end, max_seconds)
+        signs = polarities(parts) if self.channels > 1 else None
+        return np.concatenate([mix(part, signs) for part in parts])
+
+    def mixed_blocks(self) -> Iterator[Floats]:
+        """What `decode` gives, in blocks. A long file of several channels is read twice: first for their phase."""
+        blocks, signs = self.blocks(), None
+        if self.channels > 1:
+            opening, count = [], 0
+            for block in blocks:
+                opening.append(block)
+                if (count := count + len(block)) > DECODED_ONCE_SECONDS * self.rate:
+                    signs, blocks = polarities(itertools.chain(opening, _until_damage(blocks))), self.blocks()
+                    break
+            else:
+                signs, blocks = polarities(opening), iter(opening)
+        return (mix(block, signs) for block in blocks)
 
     def blocks(self, start: float = 0) -> Iterator[Floats]:
+        """Of shape (frames, channels)."""
         if self._used:
             self._closing.close()
             self._decoder = open_decoder(self._file, self._closing)
@@ -76,6 +88,18 @@ class AudioFile:
         if empty:
             raise BrokenAudioError(EMPTY)
 
+    def _span(self, start: float, end: float, max_seconds: float = MAX_UTTERANCE_SECONDS) -> list[Floats]:
+        wanted = math.inf if end == math.inf else round(end * self.rate) - round(start * self.rate)
+        parts, count = [], 0
+        for block in self.blocks(start):
+            parts.append(block[: int(min(len(block), wanted - count))])
+            count += len(parts[-1])
+            if count > max_seconds * self.rate:
+                raise BrokenAudioError(f"longer than the limit of {max_seconds:g} s")
+            if count >= wanted:
+                break
+        return parts
+
     def _stretch(self, origin: int, limit: int) -> Floats:
         """Empty if it is damaged, which need not touch every part of it."""
         try:
@@ -83,9 +107,14 @@ class AudioFile:
         except KeyError:
             stretch = np.zeros(0, np.float32)
             with suppress(BrokenAudioError):
-                stretch = self.decode(origin, limit)
+                stretch = np.concatenate(self._span(origin, limit))
         self._stretches = dict([*self._stretches.items(), (origin, stretch)][-STRETCHES_KEPT:])
         return stretch
+
+
+def _until_damage(blocks: Iterator[Floats]) -> Iterator[Floats]:
+    with suppress(BrokenAudioError):
+        yield from blocks
 
 
 @contextmanager
@@ -95,8 +124,9 @@ def opened(path: Path) -> Iterator[AudioFile]:
             yield AudioFile(file, closing)
     except FileNotFoundError:
         raise BrokenAudioError(MISSING) from None
-    except (OSError, *DAMAGED):
-        raise BrokenAudioError(UNREADABLE) from None
+    except (OSError, *DAMAGED) as error:
+        cause = getattr(error, "strerror", None) or "damaged inside its archive"
+        raise BrokenAudioError(f"{UNREADABLE} ({cause.lower()})") from None
 
 
 def resample(samples: Floats, rate: float) -> Floats:
@@ -112,8 +142,8 @@ def stream(path: Path) -> Iterator[Floats]:
     """What `load` gives, in blocks and without a limit on the length."""
     with opened(path) as file:
         if file.rate == SAMPLE_RATE:
-            yield from file.blocks()
+            yield from file.mixed_blocks()
         else:
             resampler = soxr.ResampleStream(file.rate, SAMPLE_RATE, 1)
-            yield from map(resampler.resample_chunk, file.blocks())
+            yield from map(resampler.resample_chunk, file.mixed_blocks())
             yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

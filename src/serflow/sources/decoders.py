@@ -1,43 +1,57 @@
-"""From an audio file's bytes to its sample rate and blocks of mono samples."""
+"""From an audio file's bytes to its sample rate and blocks of shape (frames, channels)."""
 
+import itertools
+import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import Any, BinaryIO, Protocol
+from contextlib import ExitStack, suppress
+from typing import BinaryIO, Protocol
 
-import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
-Blocks = Iterator[NDArray[np.float32]]
-UNREADABLE, TRUNCATED = "unreadable audio", "truncated audio"
+from serflow.sources import headers
+from serflow.sources.decoding import EMPTY, MAX_TAG_BYTES, RUN_UP_SECONDS, TRUNCATED, Blocks, damaged, suffix
+from serflow.sources.decoding import BrokenAudioError as BrokenAudioError
+from serflow.sources.ffmpeg import Ffmpeg
+from serflow.sources.formats import HEADERLESS
+
 BLOCK_SECONDS = 4
-RUN_UP_SECONDS = 1
-"""A lossy decoder needs some sound before the part that is wanted."""
 LOSSY_STRETCH_SECONDS, UNSEEKABLE_STRETCH_SECONDS = 60, 540
-UNKNOWN_SIZE = 0x7F00_0000
-"""Programs that write to a pipe put a size above this in the header."""
-
-
-class BrokenAudioError(Exception):
-    """The message is the reason, in a few words."""
+MAX_STRETCH_SAMPLES = 2**25
 
 
 class Decoder(Protocol):
     rate: int
-    stretch_seconds: int
-    """How much is worth decoding at once for the sake of a part; 0 where any place is found quickly."""
+    channels: int
+    can_seek: bool
 
     def blocks(self, start: float) -> Blocks:
         """From this second on. A decoder gives them once."""
 
 
 def open_decoder(file: BinaryIO, closing: ExitStack) -> Decoder:
-    """The content decides the format, since recorders often misname it."""
-    try:
-        return _Libsndfile(file, closing)
-    except soundfile.SoundFileError:
-        return _Ffmpeg(file, closing)
+    """The content decides the format wherever it can, since recorders often misname it."""
+    if suffix(file) in HEADERLESS and not headers.has_header(file):
+        return Ffmpeg(file, closing, *HEADERLESS[suffix(file)])
+    if sizes := headers.wav_sizes(file):
+        if headers.falls_short(*sizes):
+            raise BrokenAudioError(TRUNCATED)
+        if not sizes[1]:
+            raise BrokenAudioError(EMPTY)
+    # soundfile takes any file called .raw to be headerless, and raises TypeError for want of its rate.
+    with suppress(soundfile.SoundFileError, TypeError):
+        if (decoder := _Libsndfile(file, closing)).knows_length():
+            return decoder
+    return Ffmpeg(file, closing)
+
+
+def stretch_seconds(decoder: Decoder) -> int:
+    """How much is worth decoding at once for the sake of a part; 0 where any place is found quickly."""
+    if isinstance(decoder, _Libsndfile) and decoder.is_plain:
+        return 0
+    if decoder.can_seek:
+        return LOSSY_STRETCH_SECONDS
+    fitting = MAX_STRETCH_SAMPLES // (decoder.rate * decoder.channels)
+    return min(UNSEEKABLE_STRETCH_SECONDS, max(LOSSY_STRETCH_SECONDS, fitting))
 
 
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
@@ -48,72 +62,68 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
 class _Libsndfile:
     def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
-        file.seek(0)
-        # Without this tag, an MP3 file's length is an estimate.
-        self._counted = bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**14)))
+        self._file, self._closing = file, closing
+        self._size, self._counted = file.seek(0, os.SEEK_END), headers.mp3_states_length(file)
         file.seek(0)
         self._sound = closing.enter_context(_Sequential(file))
-        self.rate = self._sound.samplerate
+        self.rate, self.channels = self._sound.samplerate, self._sound.channels
         # Telephone codecs such as GSM cannot seek.
-        self._can_seek = soundfile.SoundFile.seekable(self._sound)
-        if self._sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
-            self.stretch_seconds = 0
-        else:
-            self.stretch_seconds = LOSSY_STRETCH_SECONDS if self._can_seek else UNSEEKABLE_STRETCH_SECONDS
-        if self._is_cut_short():
-            raise BrokenAudioError(TRUNCATED)
+        self.can_seek = soundfile.SoundFile.seekable(self._sound)
+        self.is_plain = self._sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE"))
+
+    def knows_length(self) -> bool:
+        """Not where the header was never filled in, nor in an Ogg file that is several in a row."""
+        return self._sound.frames > 0 and not self._misses_the_end()
 
     def blocks(self, start: float) -> Blocks:
+        """FFmpeg takes over where libsndfile fails or stops early."""
         sound = self._sound
+        reached = first = round(start * self.rate)
         try:
-            first = min(round(start * self.rate), sound.frames)
-            run_up = first - RUN_UP_SECONDS * self.rate
-            reached = sound.seek(run_up) if run_up > 0 and self._can_seek else 0
-            for position in range(reached, first, BLOCK_SECONDS * self.rate):
-                sound.read(min(first - position, BLOCK_SECONDS * self.rate))
-            missing = sound.frames - first if self._counted or sound.format != "MP3" else 0
-            while len(block := sound.read(BLOCK_SECONDS * self.rate, dtype="float32", always_2d=True)):
-                missing -= len(block)
-                yield block[:, 0] if sound.channels == 1 else block.mean(axis=1)
+            for block in self._read(min(first, sound.frames)):
+                reached += len(block)
+                yield block
         except soundfile.SoundFileError:
-            raise BrokenAudioError(UNREADABLE) from None
-        if self.rate / 10 < missing < UNKNOWN_SIZE or self._is_cut_short():
+            # FFmpeg would close the gap, and move all that follows.
+            if self._counted and sound.format == "MP3":
+                raise damaged("mp3") from None
+            yield from self._rest(reached)
+            return
+        missing = sound.frames - reached if self._counted or sound.format != "MP3" else 0
+        if self.rate / 10 < missing < headers.UNKNOWN_SIZE:
             raise BrokenAudioError(TRUNCATED)
+        # It reads only the first of joined files, and of an MP3 file only as much as it estimated.
+        if self._misses_the_end() or (
+            sound.format in ("MP3", "OGG") and self._size - self._file.tell() > MAX_TAG_BYTES
+        ):
+            rest, opening = self._rest(reached), []
+            with suppress(BrokenAudioError):
+                opening = list(itertools.islice(rest, 1))
+            # Any less is the encoder's padding, and what was left were tags.
+            if opening and len(opening[0]) > self.rate / 10:
+                yield from itertools.chain(opening, rest)
 
-    def _is_cut_short(self) -> bool:
-        """libsndfile reads what there is, and says so only in its log."""
+    def _rest(self, first: int) -> Blocks:
+        rest = Ffmpeg(self._file, self._closing)
+        rest.rate, rest.channels = self.rate, self.channels
+        yield from rest.blocks(first / self.rate)
+
+    def _read(self, first: int) -> Blocks:
+        sound = self._sound
+        run_up = first - RUN_UP_SECONDS * self.rate
+        reached = sound.seek(run_up) if run_up > 0 and self.can_seek else 0
+        for position in range(reached, first, BLOCK_SECONDS * self.rate):
+            sound.read(min(first - position, BLOCK_SECONDS * self.rate))
+        while len(block := sound.read(BLOCK_SECONDS * self.rate, dtype="float32", always_2d=True)):
+            yield block
+
+    def _misses_the_end(self) -> bool:
+        """Raises if there is none. libsndfile reads what there is, and says so only in its log."""
         log = self._sound.extra_info
-        if sizes := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
-            return int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_SIZE
-        return "Junk after the last page" in log and (self._sound.subtype != "OPUS" or "End-Of-Stream" in log)
-
-
-class _Ffmpeg:
-    def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
-        import av
-
-        file.seek(0)
-        try:
-            # The list keeps FFmpeg from following a playlist that calls itself audio.
-            container = av.open(file, "r", options={"format_whitelist": "mov,matroska,aac"})
-        except av.FFmpegError:
-            raise BrokenAudioError(UNREADABLE) from None
-        self._container: Any = closing.enter_context(container)
-        if not container.streams.audio:
-            raise BrokenAudioError(UNREADABLE)
-        self.rate, self.stretch_seconds = container.streams.audio[0].rate, LOSSY_STRETCH_SECONDS
-
-    def blocks(self, start: float) -> Blocks:
-        import av
-
-        to_floats = av.AudioResampler("fltp")
-        try:
-            if start > RUN_UP_SECONDS:
-                self._container.seek(int((start - RUN_UP_SECONDS) * av.time_base))
-            for frame in self._container.decode(audio=0):
-                for converted in to_floats.resample(frame):
-                    early = max(0, round((start - frame.time) * frame.rate))
-                    if len(block := converted.to_ndarray().mean(axis=0)[early:]):
-                        yield block
-        except av.FFmpegError:
-            raise BrokenAudioError(UNREADABLE) from None
+        sizes = re.search(r"^ *(?:data|SSND|riff|Riff size|Data Size) +: (\d+) \(should be (\d+)\)", log, re.MULTILINE)
+        lost = "Junk after the last page" in log and (self._sound.subtype != "OPUS" or "End-Of-Stream" in log)
+        if (sizes and headers.falls_short(int(sizes[1]), int(sizes[2]))) or (
+            lost and not headers.ogg_is_finished(self._file)
+        ):
+            raise BrokenAudioError(TRUNCATED)
+        return lost
