@@ -189,6 +189,7 @@ def test_an_archive_left_beside_the_folders_is_no_emotion(tmp_path):
         ("Ses01F Ses01M", None, "are numbered"),
         ("03 08", None, "are numbered"),
         ("M1 F1", None, "are numbered"),
+        ("ema emb nea", None, "or lettered"),
         ("Anna/anna Ben/ben", "/([a-z]+)/", "named after the speakers"),
         ("OAF_angry OAF_sad YAF_angry", "^(...)_", "named after the speakers"),
     ],

@@ -1,6 +1,5 @@
 # Run this with:  serflow run --cores 4 --configfile THIS_FILE
 # Relative paths start at the folder that you run it in. A misspelt key is an error that names it.
-run: [mine]
 results: results
 
 experiments:
@@ -11,6 +10,8 @@ experiments:
       format: table
       path: labels.csv
       # columns: {path: file, speaker: participant, emotion: label}    # if yours are called otherwise
+      # Columns such as start and end, or start and duration, make each row a part of its file. To ignore them:
+      # columns: {start: false, end: false}
       # For one folder per emotion, use format: folders, with the folder as path, and say where in a file's
       # name the speaker is:
       # speaker_pattern: '/([^/_]+)_'    # finds p07 in anger/p07_take1.wav

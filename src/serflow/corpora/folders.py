@@ -19,9 +19,9 @@ from serflow.sources.manifest import AUDIO_SUFFIXES, Manifest, audio_among
 
 _ARCHIVE = re.compile(f"({'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})$")
 _LIKE_AN_EMOTION = re.compile(r"\b(ang|hap|sad|neu|fea|dis|sur|joy|bor|calm)")
-_NUMBERED = re.compile(r"(?P<prefix>\D*?)[ _.#-]*\d+[ _-]?[a-z]?|[a-z]")
-"""As p03, actor_01, ses01f, 1001 and b are."""
-_INITIALS = re.compile("[a-z]{0,3}")
+_COUNTER = re.compile(r"(\d+[ _-]?[a-z]?|[a-z])$")
+"""What tells actor_01 from actor_02, ses01f from ses02m, and speaker_a from speaker_b."""
+_ID = re.compile(r"[a-z]{0,3}[ _-]?\d+[ _-]?[a-z]?|[a-z]")
 _IF_MEANT = "If the top folders are the classes, set corpus.folders_are_emotions: true."
 _USE_A_TABLE = (
     "Make the emotions the top folders, or list the files in a table: corpus: {format: table, path: labels.csv}."
@@ -81,12 +81,12 @@ def _doubt(folders: pd.Series, speaker: pd.Series | None) -> str | None:
     if len(below) > max(1, len(names) - len(others)):
         return f"the emotions ({', '.join(sorted(below))}) seem to be below other folders"
     if speaker is not None:
-        pairs = set(zip(top, speaker.dropna().str.lower(), strict=False))
+        pairs = set(zip(top, speaker.fillna("").str.lower(), strict=True))
         strangers = {name for name, who in pairs if f" {_words(who)} " not in f" {_words(name)} "}
         if len(strangers) < len(names) / 2:
             return f"the top folders ({shown}) are named after the speakers that corpus.speaker_pattern finds"
-    prefixes = Counter(found["prefix"] or "" for name in others if (found := _NUMBERED.fullmatch(name)))
-    if sum(count for prefix, count in prefixes.items() if count > 1 or _INITIALS.fullmatch(prefix)) > len(names) / 2:
+    prefixes = Counter(_COUNTER.sub("", name) for name in others)
+    if sum(prefixes[_COUNTER.sub("", name)] > 1 or bool(_ID.fullmatch(name)) for name in others) > len(names) / 2:
         return f"the top folders ({shown}) are numbered or lettered, as speakers and sessions are"
     return None
 

@@ -1,6 +1,7 @@
 """What the text in a table's cells means. Each function takes a column that is indexed by line number."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 """Also words for nothing, which could be a speaker's initials or name."""
+_TYPOGRAPHY = str.maketrans("\u2212\u2018\u2019\u201c\u201d", "-''\"\"", "\0\u00ad\u200b\u200e\u200f\u2060")
+_THOUSANDS = re.compile(r"([1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
 _TIME = r"^([-+]?)(?:0 days )?(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*(ms|s|sec)?$"
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -32,14 +35,25 @@ def refuse(wrong: pd.Series, column: pd.Series, problem: str) -> None:
 
 
 def names(column: pd.Series) -> pd.Series:
-    """Null where empty. Spellings that differ only in case or spaces are one name, or a speaker would be two."""
+    """Null where empty. Spellings that differ only in typing are one name, or a speaker would be two."""
     spaced = (
         column.str.split().str.join(" ").astype("str").mask(column.str.lower().isin(["", "n/a", "#n/a", "nan", "null"]))
     )
     commonest = pd.Series(
         spaced.value_counts().sort_index().sort_values(ascending=False, kind="stable").index, dtype="str"
     )
-    return spaced.str.casefold().map(commonest.groupby(commonest.str.casefold()).first()).astype("str")
+    alike = commonest.groupby(_as_typed(commonest)).transform("first")
+    return spaced.map(alike.set_axis(commonest)).astype("str")
+
+
+def _as_typed(names: pd.Series) -> pd.Series:
+    """Without letter case, full-width letters, invisible characters and a full stop."""
+    return names.map(plain).astype("str").str.casefold().str.removesuffix(".")
+
+
+def plain(cell: str) -> str:
+    """In lower case, with a keyboard's characters for those that editors and input methods put in."""
+    return unicodedata.normalize("NFKC", cell).lower().translate(_TYPOGRAPHY).strip()
 
 
 def speakers(column: pd.Series) -> pd.Series:
@@ -47,9 +61,9 @@ def speakers(column: pd.Series) -> pd.Series:
     if found.notna().any():
         refuse(found.isna(), column, "but other rows name one. Fill it in on every row, merged cells too.")
     spellings = found.dropna().drop_duplicates()
-    plain = spellings.str.casefold().str.replace(r"^(\D*?)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", regex=True)
-    if len(twice := spellings[plain.duplicated(keep=False)]):
-        other = twice[plain[twice.index] == plain[twice.index[0]]].iloc[1]
+    unpadded = _as_typed(spellings).str.replace(r"^(\D*?)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", regex=True)
+    if len(twice := spellings[unpadded.duplicated(keep=False)]):
+        other = twice[unpadded[twice.index] == unpadded[twice.index[0]]].iloc[1]
         refuse(
             found == twice.iloc[0],
             column,
@@ -64,11 +78,19 @@ def matching(column: pd.Series, pattern: re.Pattern[str]) -> pd.Series:
 
 def times(column: pd.Series, unit: float = 1) -> pd.Series:
     """Seconds from 75.5, 75,5, 1:15.5, 0:01:15.5 or 75500 ms, or else NaN. A bare number counts `unit` seconds."""
-    parts = column.str.lower().str.replace(",", ".").str.replace("\u2212", "-").str.extract(_TIME)
+    parts = column.map(_plain_number).astype("str").str.extract(_TIME)
     numbers = parts[[1, 2, 3]].astype(float)
     scale = parts[4].map({"ms": 0.001, "s": 1, "sec": 1}).astype(float).fillna(unit).where(numbers[2].isna(), 1)
     total = (numbers.fillna(0) @ np.array([3600, 60, 1])) * scale * np.where(parts[0] == "-", -1, 1)
     return total.where(numbers[3].notna()).round(6)
+
+
+def _plain_number(cell: str) -> str:
+    """A lone comma or point, as in 1,500, is the decimal mark. 1,200.5 and 1.200.500 group thousands."""
+    text = plain(cell)
+    if (found := _THOUSANDS.fullmatch(text)) and not re.fullmatch(r"\d+[.,]\d+", text):
+        text = found[1].replace(found[2], "") + (found[3] or "")
+    return text.replace(",", ".")
 
 
 def seconds(column: pd.Series, unit: float) -> pd.Series:

@@ -23,11 +23,11 @@ class Columns:
     def __init__(self, table: pd.DataFrame, settings: ColumnSettings) -> None:
         self._table, self.settings = table, settings
         self._headers: dict[str, str] = table.attrs["headers"]
-        named = settings.model_dump(exclude={"raters"})
+        self._named = settings.model_dump(exclude={"raters"}) | ({"end": False} if settings.duration else {})
         self.raters = list(map(column_key, settings.raters or []))
-        self.roles = {role: column_key(header) for role, header in named.items() if header}
+        self.roles = {role: column_key(header) for role, header in self._named.items() if header}
         # A duration is often only a description, so it is left to `spans`.
-        self.roles |= {key: key for key in self.unused() if key != "duration" and named.get(key, False) is None}
+        self.roles |= {key: key for key in self.unused() if key != "duration" and self.is_open(key)}
 
     def __contains__(self, role: str) -> bool:
         return role in self.roles
@@ -40,8 +40,8 @@ class Columns:
         return self._table[key].rename(self._headers[key])
 
     def is_open(self, role: str) -> bool:
-        """Whether a column of another name may take this role."""
-        return role not in self.roles and getattr(self.settings, role) is None
+        """Whether the role is still to be given."""
+        return role not in self.roles and self._named.get(role, False) is None
 
     def unused(self) -> list[str]:
         """Those with a header and no role."""

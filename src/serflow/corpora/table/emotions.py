@@ -1,7 +1,6 @@
 """The emotions that the cells of a table's label columns name."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 
 import pandas as pd
@@ -17,12 +16,11 @@ _JOINED_NUMBERS = re.compile(r"[-+]?\d+( ?[,/:] ?\d+| ?, ?-\d+)|[\[(]?[01](\.0*)
 _SEPARATOR = re.compile(r"[+,;|/\n、]|' '")
 _MAYBE_SEPARATOR = re.compile(r":|&| and | or ")
 _PLACEHOLDER_WITH_SLASH = re.compile(r"#?\bn/a\b|#div/0!")
-_TYPOGRAPHY = str.maketrans("\u2212\u2018\u2019\u201c\u201d", "-''\"\"", "\u00ad\u200b\u200e\u200f\u2060")
 
 
 def emotions(columns: list[pd.Series], *, several: bool) -> list[pd.Series]:
     """Each cell's emotions, in lower case. With `several`, the user has said that cells are lists."""
-    texts = {cell: _plain(cell) for column in columns for cell in column.unique()}
+    texts = {cell: cells.plain(cell) for column in columns for cell in column.unique()}
     listed = {cell: _listed(text, several) for cell, text in texts.items()}
     known = {name for names in listed.values() for name in names}
     listed = {
@@ -58,10 +56,6 @@ def as_class(name: str, classes: Collection[str]) -> str | None:
     return next((known for known in classes if spelling.get(known, known) == spelling.get(name)), name)
 
 
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).lower().translate(_TYPOGRAPHY).strip()
-
-
 def _is_code(text: str, several: bool) -> bool:
     return bool(WHOLE_NUMBER.fullmatch(text)) and not (several and "," in text)
 
@@ -80,7 +74,7 @@ def _parts(name: str, known: Collection[str] | None) -> Names:
 
 def _tidy(parts: Iterable[str]) -> Names:
     bare = (" ".join(part.strip(" []'\"").split()) for part in parts)
-    names = (name if _DECIMAL.fullmatch(name) else name.strip(" .[]'\"") for name in bare)
+    names = (name if _DECIMAL.fullmatch(name) else name.strip(" .*[]'\"") for name in bare)
     return tuple(name for name in names if not cells.PLACEHOLDER.fullmatch(name))
 
 

@@ -14,6 +14,7 @@ from serflow.labels import IGNORING_TIMES
 EARLY_SECONDS = 1
 """Padding a segment can put its start this far before zero."""
 AGREEING_SECONDS = 0.01
+SAMPLED_ROWS = 1000
 WORDS = {
     "start": "start|begin|beg|onset|tmin|xmin|시작",
     "end": "end|stop|finish|tmax|xmax|종료|끝",
@@ -84,7 +85,9 @@ def _seconds(column: pd.Series) -> pd.Series:
     if re.fullmatch(_COUNTS, unit):
         raise SerflowError(f"{column.name} counts samples or frames, whose rate is not known. Convert it to seconds.")
     if re.fullmatch(_MILLISECONDS, unit):
-        cells.refuse(column.str.fullmatch(r"\d+,\d{3}"), column, "which is ambiguous. Write it without the comma.")
+        if not column.str.contains(r"\d{4}[.,]|^0[.,]").any():
+            grouped = column.str.fullmatch(r"\d{1,3}[.,]\d{3}")
+            cells.refuse(grouped, column, "which is ambiguous. Write whole milliseconds, without a comma or point.")
         return cells.seconds(column, 0.001)
     return cells.seconds(column, 60 if re.fullmatch(_MINUTES, unit) else 1)
 
@@ -95,7 +98,7 @@ def _find_roles(columns: Columns) -> None:
         return
     found: dict[str, list[str]] = {kind: [] for kind in WORDS}
     for key, column in columns.candidates().items():
-        if (kinds := _header(column).keys() & WORDS) and cells.times(column).notna().any():
+        if (kinds := _header(column).keys() & WORDS) and cells.times(column[column != ""][:SAMPLED_ROWS]).notna().any():
             found[kinds.pop()].append(key)
     if found["from"] and found["to"]:
         found["start"], found["end"] = found["start"] or found["from"], found["end"] or found["to"]
@@ -105,8 +108,7 @@ def _find_roles(columns: Columns) -> None:
         found["start"] = found["offset"]
     _choose(columns, "start", found["start"])
     if "start" in columns:
-        if "duration" not in columns:
-            _choose(columns, "end", found["end"])
+        _choose(columns, "end", found["end"])
         if columns.is_open("end"):
             _choose(columns, "duration", found["duration"])
     elif "duration" in columns:
@@ -121,8 +123,8 @@ def _choose(columns: Columns, role: str, keys: list[str]) -> None:
     if not keys or not columns.is_open(role):
         return
     keys = [key for key in keys if not re.fullmatch(_COUNTS, _header(columns.column(key)).get("unit", ""))] or keys
-    first, *others = (_seconds(columns.column(key)) for key in keys)
-    if not all(np.allclose(first, other, rtol=0, atol=AGREEING_SECONDS, equal_nan=True) for other in others):
+    pairs = ([_seconds(columns.column(key)) for key in pair] for pair in itertools.pairwise(keys))
+    if not all(np.allclose(one, other, rtol=0, atol=AGREEING_SECONDS, equal_nan=True) for one, other in pairs):
         raise SerflowError(f"each of {columns.listing(keys)} could be the {role}, and they differ. {_NAME_THEM}")
     columns.roles[role] = keys[0]
 
