@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workflows import CHECKOUT, snakemake
 
-from serflow.corpora import aihub, cremad
+from serflow.corpora import aihub, cremad, ravdess
 from serflow.corpora.votes import label_by_votes
 from serflow.errors import SerflowError
 from serflow.labels import combinations, kept
@@ -146,3 +146,18 @@ def test_cremad_voice_votes_and_acted_labels(tmp_path):
         ["AudioWAV/1040_ITH_SAD_X.wav", "1040", "ITH", ["fear", "sadness"]]
     ]
     assert kept(acted.table).labels.tolist() == [["anger"], ["sadness"]]
+
+
+@pytest.mark.parametrize(
+    ("reader", "audio", "videos"),
+    [
+        (ravdess, "Actor_01/03-01-05-01-02-01-01.wav", ["01-01-05-01-02-01-01.mp4", "02-01-05-01-02-01-01.mp4"]),
+        (cremad, "AudioWAV/1001_IEO_ANG_LO.wav", ["VideoFlash/1001_IEO_ANG_LO.flv", "VideoFlash/1002_IEO_ANG_LO.flv"]),
+    ],
+)
+def test_the_videos_that_a_corpus_comes_with_add_no_rows(tmp_path, reader, audio, videos):
+    settings = CorpusSettings(format="", labels="acted")
+    alone = reader.read(scan(put(tmp_path, {audio: b""})), settings)
+    beside = reader.read(scan(put(tmp_path, dict.fromkeys(videos, b""))), settings)
+    assert beside.table.equals(alone.table)
+    assert beside.remarks[-1] == "Skipped as videos beside the audio: 2."

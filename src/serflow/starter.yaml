@@ -1,5 +1,6 @@
 # Run this with:  serflow run --cores 4 --configfile THIS_FILE
 # Relative paths start at the folder that you run it in. A misspelt key is an error that names it.
+run: [mine]    # without this line, every experiment below is run
 results: results
 
 experiments:
