@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.timing import HEADER
 
 USUAL = ["peer", "predict", "capsnet", "frames", "fusion", "windows", "light_head", "commands", "own_data", "report"]
-LONG = ["overhead", "memory", "full_size"]
+LONG = ["overhead", "memory", "copies", "full_size"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -98,3 +98,16 @@ def test_unknown_overlap_stays_unknown_and_text_stays_text(tmp_path):
     assert set(sentences.note) == {"unknown"}
     table = main_table(metrics, multilabel=False, kept_share=1)
     assert table.loc[0, ["seen speakers", "seen utterances", "seen sentences"]].tolist() == ["0/6", "3/27", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("division", "shared", "seen"),
+    [("edcv", [0, None, 0], "unknown"), ("edrd", [0, None, 0], "unknown"), ("edcv", [0, None, 2], "2+/6")],
+)
+def test_a_fold_that_cannot_be_counted_is_never_taken_for_zero(division, shared, seen):
+    table, _ = evaluated(0, 60, division)
+    overlaps = table[[*EVALUATION, "seed", "fold"]].drop_duplicates()
+    for kind in ("speakers", "utterances", "sentences"):
+        overlaps = overlaps.assign(**{f"test_{kind}": 2, f"shared_{kind}": shared})
+    metrics = tabulate(table, overlaps, multilabel=False)
+    assert main_table(metrics, multilabel=False, kept_share=1).loc[0, "seen speakers"] == seen

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from serflow.errors import SerflowError
@@ -10,6 +10,7 @@ from serflow.splits.divisions import DIVISIONS
 from serflow.splits.folds import Divider, Fold, count_folds
 from serflow.splits.overlap import measure_overlap
 from serflow.splits.partition import partition
+from serflow.splits.units import UNIT_GROUP
 
 LEVELS = ["snr0", "snr5"]
 ROLES = ("train", "validation", "test")
@@ -22,10 +23,10 @@ def corpus(sizes, seed=0):
     return table.assign(utterance=[f"u{index}" for index in table.index], sentence=None, dropped=None, screened=True)
 
 
-def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **settings):
+def divided(utterances, division, unit, number, seed=0, levels=LEVELS, **splitting):
     mixed = utterances[["utterance"]].merge(pd.DataFrame({"noise": ["a", "b", "c"]}), how="cross")
     clips = {level: mixed.assign(clip=mixed.utterance + mixed.noise + level, snr=0, bandwidth=0) for level in levels}
-    fold = Fold(DIVISIONS[division], unit, seed, number, SplittingSettings(**settings))
+    fold = Fold(DIVISIONS[division], unit, seed, number, SplittingSettings(**splitting))
     return Divider(utterances, clips, fold).select(levels, *ROLES)
 
 
@@ -100,6 +101,62 @@ def test_overlap_is_counted_or_unknown():
         "test_utterances": 2, "shared_utterances": 0,
         "test_sentences": None, "shared_sentences": None,
     }  # fmt: skip
+
+
+@settings(max_examples=20)
+@given(
+    st.sampled_from(["edrd", "edcv", "loso", "holdout"]),
+    st.sampled_from(["speaker", "utterance"]),
+    st.integers(1, 20),
+    st.integers(0, 1000),
+)
+def test_copies_cross_no_division_whoever_they_are_listed_under(division, unit, pairs, seed):
+    unit, utterances = "speaker" if division == "loso" else unit, corpus([12] * 7, seed)
+    copies = np.random.default_rng(seed).permutation(utterances.index)[: 2 * pairs]
+    utterances["copy_group"] = utterances.utterance[copies[::2].repeat(2)].set_axis(copies)
+    count = count_folds(DIVISIONS[division], unit, 7, SplittingSettings())
+    folds = [divided(utterances, division, unit, number + 1, seed, ["snr0"]) for number in range(count)]
+    for fold in folds:
+        test, training = fold[fold.role == "test"], fold[fold.role != "test"]
+        assert set(fold.role) == set(ROLES)
+        assert (fold.groupby("copy_group").role.nunique() == 1).all()
+        assert (training.groupby("copy_group")[UNIT_GROUP].nunique() == 1).all()
+        assert set(test[unit]).isdisjoint(training[unit])
+        assert measure_overlap(training, test)["shared_utterances"] == 0
+    if DIVISIONS[division].pools:
+        tested = pd.concat(folds).query("role == 'test' and noise == 'a'")
+        assert sorted(tested.utterance) == sorted(utterances.utterance)
+
+
+def test_two_ids_that_share_a_recording_are_kept_together():
+    utterances = corpus([9] * 6)
+    utterances.loc[[0, 9], "copy_group"] = "u0"
+    utterances.loc[9, "dropped"] = "copy of another recording"
+    assert set(divided(utterances, "loso", "speaker", 1).speaker) == {"00", "02", "03", "04", "05"}
+    for number in range(1, 6):
+        roles = divided(utterances, "edcv", "speaker", number).groupby("speaker").role.agg(set)
+        assert roles["00"] == roles["01"]
+
+
+def test_a_given_split_is_followed_and_its_copies_are_counted():
+    utterances = corpus([4] * 4).assign(split=["train"] * 8 + ["test"] * 8)
+    utterances.loc[[0, 8], "copy_group"] = "u0"
+    clips = divided(utterances, "fixed", "speaker", 1)
+    counts = measure_overlap(clips[clips.role != "test"], clips[clips.role == "test"])
+    assert (counts["shared_utterances"], counts["test_utterances"]) == (1, 8)
+    assert (counts["shared_speakers"], counts["test_speakers"]) == (1, 2)
+
+
+@pytest.mark.parametrize("division", ["holdout", "edcv", "loso"])
+def test_known_speakers_stay_whole_among_utterances_without_one(division):
+    utterances = corpus([20] * 10 + [300])
+    utterances["speaker"] = utterances.speaker.mask(utterances.speaker == "10")
+    clips = divided(utterances, division, "speaker", 1)
+    test = clips[clips.role == "test"]
+    assert (clips.groupby("speaker").role.nunique() == 1).all()
+    assert test.speaker.nunique() == (1 if division == "loso" else 2)
+    assert test.speaker.hasnans == (division != "loso")
+    assert measure_overlap(clips[clips.role != "test"], test)["shared_speakers"] is None
 
 
 def test_unseen_noises_are_the_only_ones_tested_and_never_trained_on():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from serflow.labels import combinations
+from serflow.labels import combinations, kept
 from serflow.settings.data import WindowSettings
 from serflow.windows import balancing_shifts, shifted_windows, training_windows
 
@@ -12,6 +12,21 @@ from serflow.windows import balancing_shifts, shifted_windows, training_windows
 def count_kept(utterances: pd.DataFrame) -> str:
     dropped = "".join(f"; {count} {reason}" for reason, count in utterances["dropped"].value_counts().items())
     return f"{utterances['dropped'].isna().sum()} of {len(utterances)} utterances kept{dropped}."
+
+
+def count_copies(utterances: pd.DataFrame) -> str:
+    """Empty if there are none."""
+    usable = kept(utterances).reindex(columns=["copy_group", "speaker"]).dropna(subset="copy_group")
+    copies = usable[usable["copy_group"].duplicated(keep=False)].groupby("copy_group")["speaker"]
+    if not copies.ngroups:
+        return ""
+    disputed = copies.nunique().gt(1).sum()
+    return (
+        f"{copies.size().sum()} utterances are copies or overlapping segments, in {copies.ngroups} groups "
+        "(copy_group in utterances.parquet). Only a given split or the unit clip parts a group."
+        + f" {disputed} of them have several speaker ids, which are kept together too."
+        * bool(disputed)
+    )
 
 
 def count_labels(utterances: pd.DataFrame) -> pd.DataFrame:

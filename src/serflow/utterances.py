@@ -10,13 +10,17 @@ import pandas as pd
 
 from serflow import audio, spectra
 from serflow.audio import SAMPLE_RATE, Floats
+from serflow.copies.groups import copy_groups
+from serflow.copies.signatures import signature
 from serflow.errors import SerflowError
 from serflow.labels import NO_AUDIO, Span, combinations, spans
+from serflow.overruns import drop_overruns
 from serflow.progress import Progress
 from serflow.settings.data import ScreeningSettings
 from serflow.sources.decoders import BrokenAudioError
 
 SILENT = "silent audio"
+FINDINGS = ["dropped", "broken", "duration", "file_duration", "first_sample", "n_samples", "fingerprint", "signature"]
 # librosa's defaults, with which the fusion paper's -70 dB was set.
 FRAME_LENGTH, HOP_LENGTH, DYNAMIC_RANGE_DB = 2048, 512, 80
 
@@ -31,7 +35,8 @@ def screen(
     """`labels` with more reasons in `dropped`, and with the usable part of each recording.
 
     That part is `n_samples` from `first_sample` at 16 kHz, and lasts `duration` of `file_duration` seconds. For an
-    utterance with a `start` and `end`, all of these count within that span.
+    utterance with a `start` and `end`, all of these count within that span. Utterances that are one recording share a
+    `copy_group`.
     """
     labels = labels.copy()
     labels.loc[labels["dropped"].isna() & labels["path"].isna(), "dropped"] = NO_AUDIO
@@ -44,13 +49,13 @@ def screen(
         pending = [pool.submit(_examine_file, root / path, parts, settings) for path, parts in by_file.items()]
         for future in Progress("screening").counting(pending, "files"):
             rows |= future.result()
-    columns = ["dropped", "broken", "duration", "file_duration", "first_sample", "n_samples", "fingerprint"]
-    found = pd.DataFrame([rows[row] for row in usable.index], index=usable.index, columns=columns)
+    found = pd.DataFrame([rows[row] for row in usable.index], index=usable.index, columns=FINDINGS)
     table = labels.join(found.drop(columns=["dropped", "broken"])).astype(
         {"first_sample": "Int64", "n_samples": "Int64"}
     )
     table["dropped"] = table["dropped"].fillna(found["dropped"].astype("str"))
     table["screened"] = labels["dropped"].isna()
+    drop_overruns(table, root, settings.max_broken_share)
     _drop_copies(table)
 
     broken = table.loc[found["broken"].dropna().index]
@@ -62,7 +67,7 @@ def screen(
         )
     if table["dropped"].notna().all():
         raise SerflowError(f"Screening left no utterance: {table['dropped'].value_counts().to_dict()}")
-    return table
+    return table.assign(copy_group=copy_groups(table))
 
 
 def loudness_db(samples: Floats) -> float:
@@ -104,6 +109,7 @@ def _examine(file: audio.AudioFile, span: Span, settings: ScreeningSettings) -> 
         "first_sample": first,
         "n_samples": end - first,
         "fingerprint": hashlib.sha1(samples.tobytes(), usedforsecurity=False).hexdigest(),
+        "signature": signature(samples),
     }
     if settings.min_loudness_db is not None and loudness_db(samples) < settings.min_loudness_db:
         row["dropped"] = f"quieter than {settings.min_loudness_db:g} dB"

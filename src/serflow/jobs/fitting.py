@@ -22,6 +22,7 @@ from serflow.progress import Progress
 from serflow.seeding import seed_for
 from serflow.settings.models import TrainingSettings
 from serflow.splits.folds import TRAIN, VALIDATION
+from serflow.splits.units import UNIT_GROUP
 from serflow.store.run_files import HISTORY, SETTINGS
 from serflow.training.examples import Examples
 from serflow.training.loop import History, best_epoch, fit, precision
@@ -72,7 +73,7 @@ class TrainingSide:
     def _solve(self, args: dict[str, Any]) -> Fitted:
         """A solver cross-validates within the whole training side, so it needs no validation clips set aside."""
         examples, solve = self._examples("both"), pkgutil.resolve_name(args["solver"])
-        groups = self._clips("both")[self._fold.unit]
+        groups = self._clips("both")[UNIT_GROUP]
         model, rows, probabilities, summary = solve(self._spec(args, examples), examples, groups, seed=self.seed)
         counts = {"train_examples": len(examples), "validation_examples": len(rows)}
         return Fitted(model, summary | counts, probabilities, examples.truth[rows])

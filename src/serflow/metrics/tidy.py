@@ -14,6 +14,7 @@ from serflow.metrics.intervals import bounds, groups_of, resample
 from serflow.metrics.reliability import expected_error
 from serflow.metrics.tasks import task_of
 from serflow.splits.divisions import DIVISIONS
+from serflow.splits.overlap import PERHAPS_MORE
 from serflow.spreadsheets import read_csv
 
 EVALUATION = ["model", "condition", "test_condition", "division", "unit"]
@@ -28,7 +29,7 @@ WIDEBAND_HZ = 7000
 
 def tabulate(predictions: pd.DataFrame, overlaps: pd.DataFrame, *, multilabel: bool) -> pd.DataFrame:
     """`overlaps` has a row for each evaluation, seed and fold, with the counts of `measure_overlap`."""
-    shared = overlaps.set_index([*EVALUATION, "seed", "fold"]).astype(float).sort_index()
+    shared = _with_doubts(overlaps.set_index([*EVALUATION, "seed", "fold"]).astype(float).sort_index())
     task = task_of(multilabel)
     tables = []
     for series, rows in predictions.groupby(SERIES, sort=False):
@@ -64,13 +65,24 @@ def headline_fold(pools: bool) -> str:
     return "pooled" if pools else "mean"
 
 
+def _with_doubts(overlaps: pd.DataFrame) -> pd.DataFrame:
+    """A fold whose count is unknown makes a minimum of what the other folds have counted."""
+    for column in overlaps.filter(regex="^shared_"):
+        doubt = column.replace("shared_", PERHAPS_MORE)
+        uncounted = overlaps[column].isna() & overlaps[column].gt(0).groupby(EVALUATION).transform("any")
+        if doubt in overlaps or uncounted.any():
+            overlaps[doubt] = (uncounted | (overlaps.get(doubt, 0) > 0)).astype(float)
+    return overlaps
+
+
 def _over_folds(rows: pd.DataFrame, overlaps: pd.DataFrame, task: ModuleType, pools: bool) -> pd.DataFrame:
     folds = pd.concat(
         _score(tested, overlaps.loc[fold], task).assign(fold=str(fold)) for fold, tested in rows.groupby("fold")
     )
     parts = [folds, _spread(folds, "fold")]
     if pools:
-        parts.append(_score(rows, overlaps.sum(skipna=False), task).assign(fold="pooled"))
+        totals = overlaps.sum().mask(overlaps.sum().eq(0) & overlaps.isna().any())
+        parts.append(_score(rows, totals, task).assign(fold="pooled"))
     figures = [Figure("folds", len(overlaps))]
     for name, draws in resample(task, task.tally(*outcomes(rows)[1:]), groups_of(rows)).items():
         figures += map(Figure, [f"{name}_low", f"{name}_high"], bounds(draws))
@@ -82,7 +94,9 @@ def _spread(table: pd.DataFrame, over: str) -> pd.DataFrame:
     keys = FIGURE if over == "fold" else ["fold", *FIGURE]
     values = table.groupby(keys, sort=False)["value"]
     std = values.std().dropna().reset_index()
-    parts = {"mean": values.mean().reset_index(), "std": std[~std["metric"].isin(COUNTS)]}
+    # Nothing in some folds and an unknown count in the others is not 0.
+    mean = values.mean().mask(values.mean().eq(0) & values.count().lt(values.size()))
+    parts = {"mean": mean.reset_index(), "std": std[~std["metric"].isin(COUNTS)]}
     return pd.concat(part.assign(**{over: name}, note="") for name, part in parts.items())
 
 

@@ -118,7 +118,8 @@ def _protocol(findings: Findings, evaluation: pd.Series) -> str:
         if len(conditions) == 1 and findings.facts["trainings"]
         else "tested"
     )
+    corpora = findings.utterances.get("corpus", tested.get("corpus", pd.Series([findings.facts["corpus"]])))
     return (
-        f"{findings.facts['corpus']}, {heard} on {sides}{apart}{seeds}; "
+        f"{'+'.join(corpora.unique())}, {heard} on {sides}{apart}{seeds}; "
         f"{intervals if count > 1 else f'one test {resampled} gives no interval'}."
     )

@@ -1,16 +1,18 @@
 """An experiment's main table, and what a reader must know about its data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
-from serflow.counts import count_kept
+from serflow.counts import count_copies, count_kept
+from serflow.labels import kept
 from serflow.metrics.headline import by_series, headline_rows
 from serflow.metrics.scorings import HEADLINE, TUNED
 from serflow.metrics.tasks import task_of
 from serflow.metrics.tidy import UNKNOWN
 from serflow.splits.overlap import COLUMNS as OVERLAP_COLUMNS
+from serflow.splits.overlap import PERHAPS_MORE
 
 TITLES = {"accuracy": "accuracy", "uar": "UAR", "macro_f1": "macro F1"}
 SINGLE_LABEL = {
@@ -56,7 +58,8 @@ def main_table(metrics: pd.DataFrame, *, multilabel: bool, kept_share: float) ->
 def count_seen(figures: pd.Series, column: str) -> str:
     """How many of the test side's speakers, say, training also has."""
     shared, tested = figures[f"shared_{column}s"], figures[f"test_{column}s"]
-    return UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}/{round(tested, 1):g}"
+    more = "+" if figures.get(f"{PERHAPS_MORE}{column}s", 0) > 0 else ""
+    return UNKNOWN if pd.isna(shared) else f"{round(shared, 1):g}{more}/{round(tested, 1):g}"
 
 
 def percent(share: float) -> str:
@@ -67,7 +70,7 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
     notes = []
     if facts["synthetic"]:
         notes.append("SYNTHETIC DATA: these figures show that the pipeline works, and nothing about real speech.")
-    notes.append(count_kept(utterances))
+    notes += filter(None, [count_kept(utterances), count_copies(utterances)])
     if facts["original"]:
         count, seconds = facts["original"]
         found = utterances["file_duration"].dropna()
@@ -76,15 +79,31 @@ def data_notes(utterances: pd.DataFrame, metrics: pd.DataFrame, facts: Mapping[s
                 f"This is not the original corpus: it has {len(found)} readable utterances lasting "
                 f"{found.sum():.0f} s, and the original {count} lasting {seconds:.0f} s."
             )
-    if metrics.loc[metrics["metric"] == "shared_speakers", "value"].gt(0).any():
-        notes.append("Rows with seen speakers test on voices heard in training, and overstate results on new ones.")
-    if metrics.loc[metrics["metric"] == "shared_speakers", "value"].isna().any():
-        notes.append(
-            "Speakers are not all named. Dividing one corpus by utterance very likely tests on voices heard before."
-        )
+    notes += _overlap_notes(kept(utterances), metrics)
     if metrics["note"].str.startswith("not in the test side").any():
         notes.append("Some test sides lack an emotion; the note column of metrics.csv names it.")
     return notes
+
+
+def _overlap_notes(utterances: pd.DataFrame, metrics: pd.DataFrame) -> Iterator[str]:
+    speakers, recordings = (metrics["value"][metrics["metric"] == f"shared_{of}"] for of in ("speakers", "utterances"))
+    if recordings.gt(0).any():
+        yield "Rows with seen utterances test on recordings heard in training, or on copies of them: they are leaky."
+    if speakers.gt(0).any():
+        yield "Rows with seen speakers test on voices heard in training, and overstate results on new ones."
+    if metrics["metric"].str.startswith(PERHAPS_MORE).any():
+        yield "A count with + is a minimum: the rest cannot be told."
+    if speakers.hasnans and utterances["speaker"].hasnans:
+        yield "Speakers are not all named. Dividing one corpus by utterance very likely tests on voices heard before."
+        if utterances["speaker"].count():
+            yield "A division by speaker keeps the named ones whole, and loso tests only those."
+    elif speakers.hasnans:
+        yield (
+            "Whether training heard the test speakers is unknown. It can be told if both sides name their speakers, "
+            "their corpora each have a `name`, and no recording is listed under two speakers."
+        )
+    if recordings.hasnans:
+        yield "A saved model has no signatures of its training audio, so copies of that cannot be recognised."
 
 
 def noise_note(noises: pd.DataFrame, unseen: list[str]) -> str:

@@ -1,5 +1,6 @@
 """The role of each clip in one fold."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -13,9 +14,11 @@ from serflow.labels import combinations, kept
 from serflow.seeding import seed_for
 from serflow.settings.data import SplittingSettings
 from serflow.splits.partition import partition
+from serflow.splits.units import UNIT_GROUP, VOICE, copies_of, named_units, tied_units, units_of
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
-
+WITHHELD = "withheld"
+"""On no side of this fold, being tied to its test side by a copy."""
 
 SETTINGS_USED = {
     "repeats": {"validation_share", "test_share"},
@@ -72,16 +75,20 @@ def count_folds(division: Division, unit: str, groups: int, settings: SplittingS
     scheme = division.scheme
     if scheme in ("given", "whole", "final"):
         return 1
-    needed = max(3, settings.n_folds) if scheme == "k-fold" else 3
-    if scheme == "k-fold" and settings.n_folds == 2:
-        needed = 4
-    if groups < needed:
+    if groups < (needed := _groups_needed(division, settings)):
         raise SerflowError(
-            f"{division.name} with unit {unit} needs at least {needed} of them, and the corpus has {groups}. "
-            + ("Lower splitting.n_folds, or choose" if groups >= 3 else "Add more, or choose")
+            f"{division.name} with unit {unit} needs at least {needed} of them, and the corpus has {groups}"
+            + ", counting copies and overlapping segments as one" * (unit == "utterance")
+            + (". Lower splitting.n_folds, or choose" if groups >= 3 else ". Add more, or choose")
             + " another division or unit."
         )
     return {"single": 1, "leave-one-out": groups}.get(scheme, settings.n_folds)
+
+
+def _groups_needed(division: Division, settings: SplittingSettings) -> int:
+    if division.scheme != "k-fold":
+        return 3
+    return 4 if settings.n_folds == 2 else settings.n_folds
 
 
 class Divider:
@@ -90,51 +97,75 @@ class Divider:
     def __init__(self, utterances: pd.DataFrame, clips: Mapping[str, pd.DataFrame], fold: Fold) -> None:
         """`clips` holds the table of each level by its name."""
         self.all_utterances = utterances
-        self._utterances = kept(utterances)
         self._clips = clips
         self.fold = fold
+        # A dropped copy still shows that two ids are one person.
+        self._labelled = utterances[utterances["screened"]].drop(columns="signature", errors="ignore")
+        self._utterances = kept(self._labelled.assign(**{VOICE: tied_units(self._labelled, "speaker")}))
+        speakers = named_units(self._utterances, "speaker")
+        mixed = fold.unit == "speaker" and speakers.hasnans and speakers.count()
+        self._partition = functools.partial(partition, usual_size=speakers.value_counts().mean() if mixed else 0)
         if fold.unit != "clip":
-            self._utterances["role"] = self._roles(self._utterances, "")
+            self._utterances = self._divide(self._utterances, self._groups(), copies_of(self._utterances), "")
         self._divided: dict[str, pd.DataFrame] = {}
 
     def select(self, levels: Sequence[str], *roles: str) -> pd.DataFrame:
-        """The clips at these levels with one of these roles, with the columns of their utterances."""
+        """The clips at these levels with one of these roles, with the columns of their utterances.
+
+        `UNIT_GROUP` is what any further division of the training side must keep whole.
+        """
         table = pd.concat([self._level(level) for level in levels])
         table, fold = table[table["role"].isin(roles)], self.fold
         if unseen := fold.settings.unseen_noises:
             table = table[table["noise"].isna() | (table["noise"].isin(unseen) == (table["role"] == TEST))]
         # What varies independently, so that a bootstrap can resample it.
-        fallback = table["utterance" if fold.unit == "clip" else fold.unit]
-        return table.assign(group=table["speaker"].fillna(fallback).fillna(table["utterance"])).reset_index(drop=True)
+        fallback = table["utterance" if fold.unit == "clip" else UNIT_GROUP]
+        return table.assign(group=table["speaker"].fillna(fallback)).reset_index(drop=True)
 
     def _level(self, level: str) -> pd.DataFrame:
         if level not in self._divided:
             table = self._clips[level][["clip", "utterance", "noise", "snr", "bandwidth"]].merge(self._utterances)
             if self.fold.unit == "clip":
-                table["role"] = self._roles(table, level)
+                table = self._divide(table, table["clip"], table["clip"], level)
             self._divided[level] = table
         return self._divided[level]
 
-    def _roles(self, rows: pd.DataFrame, level: str) -> np.ndarray:
-        fold = self.fold
-        groups, strata = rows[fold.unit], combinations(rows["labels"])
+    def _groups(self) -> pd.Series:
+        """The units, with those that share a recording as one, unless that ties too much of the corpus together."""
+        rows, fold = self._utterances, self.fold
+        units, tied = units_of(rows, fold.unit), tied_units(self._labelled, fold.unit)
+        tied = tied[self._labelled["dropped"].isna()].reset_index(drop=True)
+        sizes = tied.value_counts()
+        enough = len(sizes) >= _groups_needed(fold.division, fold.settings)
+        even = sizes.max() <= max(len(rows) / 2, units.value_counts().max())
+        return tied if fold.unit == "utterance" or (enough and even) else units
+
+    def _divide(self, rows: pd.DataFrame, groups: pd.Series, copies: pd.Series, level: str) -> pd.DataFrame:
+        """`rows` with their `role` and `UNIT_GROUP`."""
+        fold, scheme, strata = self.fold, self.fold.division.scheme, combinations(rows["labels"])
         count_folds(fold.division, fold.unit, groups.nunique(), fold.settings)
-        if fold.division.scheme == "whole":
-            return np.full(len(rows), TEST, dtype=object)
-        if fold.division.scheme == "given" and rows["split"].eq(VALIDATION).any():
-            return rows["split"].to_numpy(object)
+        if scheme == "whole":
+            return rows.assign(role=TEST, **{UNIT_GROUP: groups})
         tested = self._test_side(rows, groups, strata, level)
-        if groups[~tested].nunique() < 2:
+        trained = ~tested
+        if scheme != "given":
+            trained &= ~(groups.isin(groups[tested]) | copies.isin(copies[tested])).to_numpy()
+        # Where the groups part copies, a copy goes with its original.
+        groups = groups.mask(trained, groups[trained].groupby(copies[trained]).transform("first"))
+        if scheme == "given" and rows["split"].eq(VALIDATION).any():
+            return rows.assign(role=rows["split"], **{UNIT_GROUP: groups})
+        if groups[trained].nunique() < 2:
             raise SerflowError(
-                f"{fold.division.name} leaves fewer than two of unit {fold.unit} for training and validation. "
-                "Make the test side smaller, or choose another unit."
+                f"{fold.division.name} leaves fewer than two of unit {fold.unit} for training and validation"
+                + ", once copies are kept together" * (not copies.is_unique)
+                + ". Make the test side smaller, or choose another unit."
             )
         share = fold.settings.validation_share
         seed = seed_for(VALIDATION, fold.seed, fold.division.name, fold.number, level)
-        roles = np.full(len(rows), TEST, dtype=object)
-        parts = partition(groups[~tested], strata[~tested], [1 - share, share], seed)
-        roles[~tested] = np.where(parts == 0, TRAIN, VALIDATION)
-        return roles
+        roles = np.where(tested, TEST, WITHHELD).astype(object)
+        parts = self._partition(groups[trained], strata[trained], [1 - share, share], seed)
+        roles[trained] = np.where(parts == 0, TRAIN, VALIDATION)
+        return rows.assign(role=roles, **{UNIT_GROUP: groups})
 
     def _test_side(self, rows: pd.DataFrame, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
         fold, settings = self.fold, self.fold.settings
@@ -143,17 +174,18 @@ class Divider:
             return rows["split"].eq(TEST).to_numpy() if division.scheme == "given" else np.zeros(len(rows), bool)
         if division.scheme == "leave-one-out":
             # Numbered before screening, as the planner counted them.
-            labelled = self.all_utterances[self.all_utterances["screened"]]
-            return self._chosen(groups, [sorted(labelled[fold.unit].unique())[fold.number - 1]])
+            left_out = sorted(named_units(self._labelled, fold.unit).dropna().unique())[fold.number - 1]
+            return self._chosen(named_units(rows, fold.unit), [left_out])
         if settings.test_speakers:
-            return self._chosen(groups, settings.test_speakers)
+            return self._chosen(rows["speaker"], settings.test_speakers)
         balanced = strata if division.stratified else None
         if division.scheme == "k-fold":
             seed = seed_for(TEST, fold.seed, fold.division.name, level)
             shares = [1 / settings.n_folds] * settings.n_folds
             return partition(groups, balanced, shares, seed, least=2 if len(shares) == 2 else 1) == fold.number - 1
         seed = seed_for(TEST, fold.seed, fold.division.name, fold.number, level)
-        return partition(groups, balanced, [1 - settings.test_share, settings.test_share], seed, least=[2, 1]) == 1
+        shares = [1 - settings.test_share, settings.test_share]
+        return self._partition(groups, balanced, shares, seed, least=[2, 1]) == 1
 
     def _chosen(self, groups: pd.Series, names: Sequence[str]) -> np.ndarray:
         if absent := sorted(set(names) - set(groups)):

@@ -11,9 +11,17 @@ OVERSIZED = 3
 
 
 def partition(
-    groups: pd.Series, strata: pd.Series | None, shares: Sequence[float], seed: int, *, least: Sequence[int] | int = 1
+    groups: pd.Series,
+    strata: pd.Series | None,
+    shares: Sequence[float],
+    seed: int,
+    *,
+    least: Sequence[int] | int = 1,
+    usual_size: float = 0,
 ) -> NDArray[np.intp]:
     """The part of each row. Each part gets at `least` so many groups, which there must be.
+
+    `usual_size` stands in for the mean group where that says little, as among speakers and single utterances.
 
     Groups come in random order, and each joins the part that most lacks its strata. scikit-learn's
     StratifiedGroupKFold orders groups by their counts instead, so with ten speakers every seed gives
@@ -36,7 +44,7 @@ def partition(
     part_of_group = np.empty(len(names), np.intp)
     for group in order:
         fullness = (filled @ weights[group] + half_own[group]) / share
-        if oversized[group]:
+        if oversized[group] and sizes[group] > OVERSIZED * usual_size:
             fullness[share < share.max()] = np.inf
         part_of_group[group] = part = fullness.argmin()
         filled[part] += counts[group]

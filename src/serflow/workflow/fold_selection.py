@@ -8,7 +8,7 @@ from serflow.sources.tables import column_key
 from serflow.splits.divisions import DIVISIONS
 from serflow.splits.folds import Fold, count_folds
 from serflow.workflow.config import Experiment
-from serflow.workflow.sources import LabelledCorpus
+from serflow.workflow.label_store import LabelledCorpus
 
 
 def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool) -> Iterator[Fold]:
@@ -43,7 +43,9 @@ def select_folds(experiment: Experiment, corpus: LabelledCorpus, *, trains: bool
         if not suitable:
             raise SerflowError(f"loso leaves out speakers, so it cannot have the unit {units[0]}.")
         for unit, seed in itertools.product(suitable, experiment.seeds):
-            count = count_folds(division, unit, sizes[unit], experiment.splitting)
+            # Utterances without a speaker are never the ones left out.
+            by_speaker = (division.scheme, unit) == ("leave-one-out", "speaker")
+            count = count_folds(division, unit, corpus.people if by_speaker else sizes[unit], experiment.splitting)
             most = max(most, count)
             for number in range(1, count + 1):
                 if not experiment.folds or number in experiment.folds:

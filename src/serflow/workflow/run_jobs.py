@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from serflow.clips import Stretch
 from serflow.conditions import levels
+from serflow.corpora.origins import ORIGINS
 from serflow.features import FEATURE_SETS
 from serflow.jobs.arguments import describe_fold, read_fold
 from serflow.jobs.job import Job
@@ -45,13 +46,14 @@ class RunJobs:
         self._context: dict[str, Any] = {"version": code_version(), "checkpoints": checkpoints}
         if model.saved:
             self._context["saved"] = str(model.saved.folder)
+        self._origins = ORIGINS.dump_python(data.corpus.origins)
         self._features = functools.cache(self._plan_features)
 
     def tested(self, fold: Fold, condition: str, test_conditions: list[str]) -> Run:
         model, corpus = self._model, self._data.corpus
         if model.saved:
             run, after = Run(model), []
-            origin = {"saved": model.saved.digest, "corpus": corpus.name, "side": {"clips": {}}}
+            origin = {"saved": model.saved.digest, "origins": self._origins, "side": {"clips": {}}}
         else:
             run = self._trained(condition, fold)
             assert run.training
@@ -62,7 +64,8 @@ class RunJobs:
             tests[tested], inputs = self._side(tested, fold, TEST)
             after += inputs
         task = {"emotions": corpus.emotions, "multilabel": corpus.multilabel, "threshold": model.threshold}
-        return run._replace(evaluation=self._add("evaluate", condition, fold, origin | task | {"tests": tests}, after))
+        args = origin | task | {"corpus": corpus.title, "tests": tests}
+        return run._replace(evaluation=self._add("evaluate", condition, fold, args, after))
 
     def explained(self, run: Run, clips: int) -> Run:
         """On test clips of its first test condition."""
@@ -86,7 +89,7 @@ class RunJobs:
             "encoders": model.depths,
             "windows": run.training.args["windows"],
             "trim_db": self._experiment.screening.trim_db,
-            "trained_on": {"corpus": corpus.name, "condition": condition, "synthetic": corpus.synthetic},
+            "trained_on": {"corpus": corpus.title, "condition": condition, "synthetic": corpus.synthetic},
         }
         args = {
             "card": card,
@@ -96,7 +99,9 @@ class RunJobs:
             "evaluations": [job.output for job in evaluations],
         }
         after = [run.training, self._data.utterances, *evaluations]
-        saving = self._plan.add("final_model", file_name(model.name), args, after=after, context=self._context)
+        # Not among the arguments, or moving the audio would replace the model.
+        context = self._context | {"origins": self._origins}
+        saving = self._plan.add("final_model", file_name(model.name), args, after=after, context=context)
         return run._replace(final_model=saving)
 
     def _trained(self, condition: str, fold: Fold) -> Run:

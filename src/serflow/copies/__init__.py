@@ -1,0 +1,1 @@
+"""Recognising utterances that are one recording, though their samples differ."""

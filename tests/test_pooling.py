@@ -1,0 +1,188 @@
+"""Corpora that meet each other or a saved model: who is the same speaker, and what the same emotion."""
+
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from recordings import write
+
+from serflow import audio
+from serflow.clips import clean_clips
+from serflow.corpora.origins import ORIGINS
+from serflow.errors import SerflowError
+from serflow.files import write_table
+from serflow.labels import kept
+from serflow.seeding import seed_for
+from serflow.settings.data import ScreeningSettings
+from serflow.splits.folds import Divider
+from serflow.splits.heard import describe_heard, read_heard, recognise
+from serflow.splits.overlap import count_overlap, measure_overlap
+from serflow.utterances import screen
+from serflow.workflow import sources
+from serflow.workflow.config import Experiment
+from serflow.workflow.fold_selection import select_folds
+
+EMOTIONS = {"W": "anger", "F": "happiness", "N": "neutral", "T": "sadness"}
+
+
+class Project:
+    def __init__(self, folder, data):
+        self.folder, self.data = folder, data
+
+    def table(self, files, folder="wav", *, speaker=str, emotions=EMOTIONS, altered=False, **settings):
+        """The settings of a corpus of the generated recordings whose names match `files`."""
+        rows = []
+        for path in sorted(self.data.glob(f"emodb/wav/{files}.wav")):
+            samples = np.pad(audio.load(path), 777) / 3 if altered else audio.load(path)
+            write(self.folder / folder / path.name, samples, 44_100 if altered else 16_000)
+            rows.append([f"{folder}/{path.name}", emotions[path.stem[5]], speaker and speaker(path.stem[:2])])
+        table = self.folder / f"{len(list(self.folder.glob('*.csv')))}.csv"
+        pd.DataFrame(rows, columns=["path", "emotion", "speaker"]).dropna(axis=1).to_csv(table, index=False)
+        return {"format": "table", "path": str(table), **settings}
+
+    def read(self, corpus, **experiment):
+        return sources.Sources(self.data, self.folder / "results").corpus(Experiment(corpus=corpus, **experiment))
+
+    def screened(self, corpus):
+        return screen(pd.read_parquet(self.folder / "results" / corpus.labels), corpus.root, ScreeningSettings())
+
+    def sides(self, corpus, **experiment):
+        """The training and the test side of each fold."""
+        labelled = self.read(corpus, **experiment)
+        utterances = self.screened(labelled)
+        for fold in select_folds(Experiment(corpus=corpus, **experiment), labelled, trains=True):
+            divider = Divider(utterances, {"clean": clean_clips(utterances)}, fold)
+            yield divider.select(["clean"], "train", "validation"), divider.select(["clean"], "test")
+
+    def save(self, corpus):
+        labelled, path = self.read(corpus), self.folder / "heard.parquet"
+        write_table(path, describe_heard(kept(self.screened(labelled)), ORIGINS.dump_python(labelled.origins)))
+        return read_heard(path, labelled.title)
+
+    def overlap_with(self, heard, corpus):
+        utterances = self.screened(labelled := self.read(corpus))
+        counts = count_overlap(kept(utterances), recognise(heard, utterances, labelled.origins))
+        return counts["shared_speakers"], counts["shared_utterances"]
+
+
+@pytest.fixture
+def project(tmp_path, data):
+    return Project(tmp_path, data)
+
+
+RULE = pytest.mark.parametrize(
+    ("folder", "names", "shared"),
+    [
+        ("wav", (None, None), 2),
+        ("wav", ("ours", "theirs"), 2),
+        ("other", ("ours", "Ours"), 2),
+        ("other", ("ours", "theirs"), 0),
+        ("other", ("ours", None), None),
+        ("other", (None, None), None),
+    ],
+)
+
+
+def two_tables(project, folder, names):
+    """Speakers 2 and 3 are in both, as a spreadsheet leaves their ids in the second."""
+    return project.table("0[123]a01*", name=names[0]), project.table("0[234]a02*", folder, speaker=int, name=names[1])
+
+
+@RULE
+def test_equal_ids_across_corpora(project, folder, names, shared):
+    first, second = two_tables(project, folder, names)
+    (sides,) = project.sides(first, test_corpus=second)
+    assert measure_overlap(*sides)["shared_speakers"] == shared
+    folds = list(project.sides([first, second], divisions="loso"))
+    assert sorted(len(test) for _, test in folds) == ([4] * 6 if shared == 0 else [4, 4, 8, 8])
+    assert {measure_overlap(*sides)["shared_speakers"] for sides in folds} == {None if shared is None else 0}
+
+
+@RULE
+def test_equal_ids_against_a_saved_model(project, folder, names, shared):
+    first, second = two_tables(project, folder, names)
+    assert project.overlap_with(project.save(first), second) == (shared, 0)
+
+
+def test_a_model_of_pooled_corpora_knows_each_ones_speakers_and_keeps_no_name(project):
+    first = project.table("0[12]a01*", speaker="Anna{}".format, name="ours")
+    heard = project.save([first, project.table("0[34]a01*", "other", name="theirs")])
+    later = project.table("0[23]a02*", "new", speaker="ANNA{}".format, name="ours")
+    assert project.overlap_with(heard, later) == (1, 0)
+    stored = pd.read_parquet(project.folder / "heard.parquet")
+    text = f"{stored.to_csv()}{stored.attrs}".lower()
+    assert not any(word in text for word in ("anna", "01a01", project.folder.name))
+
+
+def test_copies_show_what_a_saved_model_heard_whatever_the_names_say(project):
+    heard = project.save(project.table("0[12]a01*", name="ours"))
+    copies = project.table("0[123]a0[12]*", "other", speaker="p{}".format, altered=True, name="theirs")
+    assert project.overlap_with(heard, copies) == (2, 8)
+
+
+def test_a_model_without_signatures_says_unknown_for_what_it_cannot_tell(project):
+    utterances = project.screened(project.read("emodb")).query("speaker <= '02'")
+    names = utterances[["speaker", "utterance", "sentence"]].map(lambda name: f"{seed_for(f'emodb/{name}'):x}")
+    write_table(path := project.folder / "heard.parquet", names.join(utterances[["fingerprint", "labels"]]))
+    heard = read_heard(path, "emodb")
+    assert project.overlap_with(heard, "emodb") == (2, 24)
+    assert project.overlap_with(heard, project.table("0[12]a01*", altered=True)) == (None, None)
+    path.write_bytes(path.read_bytes()[:99])
+    with pytest.raises(SerflowError, match=r"heard\.parquet is damaged"):
+        read_heard(path, "emodb")
+
+
+def test_pooling_with_a_corpus_without_speakers_keeps_the_known_ones_whole(project):
+    pooled = [project.table("0[1234]a0[12]*"), project.table("0[567]a01*", "other", speaker=None)]
+    folds = list(project.sides(pooled))
+    assert sum(len(test) for _, test in folds) == 44
+    assert all(set(training.speaker.dropna()).isdisjoint(test.speaker) for training, test in folds)
+    assert [len(test) for _, test in project.sides(pooled, divisions="loso")] == [8] * 4
+
+
+def test_the_usual_spellings_are_one_emotion_and_the_overview_says_so(project):
+    adjectives = {"W": "angry", "F": "happy", "N": "calm", "T": "sad"}
+    pooled = [project.table("01a0[12]*", name="a"), project.table("02a01*", emotions=adjectives, name="b")]
+    corpus = project.read(pooled)
+    assert corpus.emotions == ["anger", "happiness", "sadness"]
+    whole, first, second = corpus.overview.splitlines()
+    assert whole.startswith("9 utterances, 2 speakers (a/01, a/02). Classes: anger 3, happiness 3, sadness 3.")
+    assert first.startswith("  a: 6 utterances, 1 speaker (01).")
+    assert "Taking angry as anger, happy as happiness, sad as sadness. Not shared: calm 1." in second
+
+
+def test_a_corpus_keeps_its_spelling_beside_a_saved_model(project, monkeypatch):
+    monkeypatch.setattr(sources, "saved_card", lambda _: SimpleNamespace(emotions=["anger", "happiness", "sadness"]))
+    table = project.table("01a01*", emotions={"W": "angry", "F": "joy", "N": "neu", "T": "sad"})
+    assert project.read(table).emotions == ["angry", "joy", "sad"]
+
+
+def test_losing_most_of_a_corpus_to_unknown_spellings_stops_the_run(project):
+    first, german = project.table("01a01*"), {"W": "wut", "F": "freude", "N": "neutral", "T": "sad"}
+    second = project.table("02a0[12]*", emotions=german)
+    rows = pd.read_csv(second["path"], dtype=str)
+    rows.drop(rows.index[rows.emotion == "sad"][0]).to_csv(second["path"], index=False)
+    with pytest.raises(SerflowError, match=r"table2 would lose 4 of its 7 .* freude, neutral, sadness, wut"):
+        project.read([first, second])
+    assert project.read([first, second | {"ignored": ["wut", "freude"]}]).size == 5
+
+
+@pytest.mark.parametrize("suffix", ["json", "parquet"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda _: b"{}", lambda old: old.replace(b"anger", b"angel")])
+def test_damaged_labels_in_the_store_are_made_again(project, suffix, damage):
+    pooled = [project.table("01a01*"), project.table("02a01*")]
+    before = project.read(pooled)
+    stored = {path: path.read_bytes() for path in project.folder.glob(f"results/store/labels/*.{suffix}")}
+    for path, content in stored.items():
+        path.write_bytes(damage(content))
+    assert project.read(pooled) == before
+    assert {path: path.read_bytes() for path in stored} == stored
+
+
+def test_moving_a_project_keeps_its_pooled_labels(project, tmp_path_factory):
+    pooled = [project.table("01a01*"), project.table("02a01*")]
+    before, moved = project.read(pooled).labels, Project(tmp_path_factory.mktemp("moved") / "project", project.data)
+    shutil.copytree(project.folder, moved.folder)
+    assert moved.read([{"format": "table", "path": str(moved.folder / f"{n}.csv")} for n in (0, 1)]).labels == before
