@@ -1,15 +1,19 @@
 """What a table's headers and cells are taken to mean."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
+from recordings import write
 
 from serflow.corpora.table import cells, reader
 from serflow.errors import SerflowError
 from serflow.labels import combinations, kept
-from serflow.settings.data import CorpusSettings
+from serflow.overruns import BEYOND
+from serflow.settings.data import CorpusSettings, ScreeningSettings
+from serflow.utterances import screen
 
 
 @pytest.fixture
@@ -38,11 +42,13 @@ def labelled(read):
         *((names, "0,1.5", "2,3") for names in ("start,stop", "begin,end", "onset,offset", "from,to", "tmin,tmax")),
         *((names, "0,1.5", "2,3") for names in ("xmin,xmax", "Start (s),End (s)", "seg_start,seg_end", "시작,종료")),
         *((names, "0,1.5", "2,1") for names in ("start,duration", "offset,duration", "onset,dur_sec")),
+        ("event_start_offset,event_end_offset", "0,1.5", "2,3"),
         ("StartTime,EndTime", '"00:00:00,000","00:00:01,500"', "0:02,0:03"),
         ("start_ms,End [ms]", "0,1500", "2000,3000"),
         ("start,duration_ms", "0,1500", "2,1000"),
         ("start,end", "0 ms,1500ms", "2 s,3s"),
         ("start (min),end (min)", "0,0.025", "0:02,0.05"),
+        ("start_ms,end_ms", "0.000,1500.000", "2 000,\uff13000"),
         ("start,end", "-0.3,1.5", "2,3"),
         ("start,duration", "\u22120.25,1.75", "2,1"),
         ("start,end,duration,offset", "0,1.5,60,7", "2,3,60,9"),
@@ -73,7 +79,7 @@ def test_columns_that_are_no_spans_leave_the_file_whole(read, header, values, co
 
 
 def test_named_times_win_and_keep_their_unit(read):
-    lines = ("path,emotion,start,von (ms),lang", "a,joy,9,500,1", "a,joy,9,2000,1")
+    lines = ("path,emotion,start,von (ms),lang,end", "a,joy,9,500,1,10", "a,joy,9,2000,1,10")
     corpus = read(*lines, columns={"start": "von (ms)", "duration": "lang"})
     assert corpus.table.utterance.tolist() == ["a@0.5-1.5", "a@2-3"]
     assert "von (ms) as start; lang as duration" in corpus.remarks[0]
@@ -110,13 +116,42 @@ def test_doubtful_times_stop_the_run_and_can_be_ignored(read, lines, message):
 @given(st.integers(0, 10**8))
 def test_every_notation_gives_the_same_time(ms):
     clock = f"{ms // 3_600_000}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
-    found = cells.times(pd.Series([clock, f"{ms / 1000}", f"{ms} ms", f"{ms / 1000:.9e} s"], dtype="str"))
-    assert found.tolist() == [ms / 1000] * 4
+    english = f"{ms / 1000:,.3f}"
+    german = english.translate(str.maketrans(",.", ".,"))
+    written = [clock, f"{ms / 1000}", f"{ms} ms", f"{ms / 1000:.9e} s", english, german, german.replace(".", "\xa0")]
+    assert set(cells.times(pd.Series(written, dtype="str"))) == {ms / 1000}
+
+
+@pytest.fixture
+def screened(read, tmp_path):
+    write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 16_000 * 10 + 3200))
+    return lambda spans: screen(
+        read("path,emotion,start,end", *(f"a.wav,joy,{start},{end}" for start, end in spans)).table,
+        tmp_path,
+        ScreeningSettings(),
+    )
+
+
+@pytest.mark.parametrize(
+    ("spans", "cause"),
+    [
+        ([(0, 900), (1000, 2500)], "from 0 s to 900 s. If the times are milliseconds"),
+        ([("0:20:57", "0:21:00")], "from 1257 s to 1260 s. They may be times in a longer recording"),
+    ],
+)
+def test_times_beyond_the_file_stop_the_run(screened, spans, cause):
+    with pytest.raises(SerflowError, match=f"a.wav lasts 10.2 s, .* {cause}.*start: false"):
+        screened(spans)
+
+
+def test_a_stray_time_is_one_dropped_row_and_an_end_may_be_rounded_up(screened):
+    table = screened([*((row / 4, row / 4 + 0.25) for row in range(40)), (9, 11), (8, 80), (70, 72)])
+    assert table.set_index("utterance").dropped.dropna().to_dict() == {"a@8-80": BEYOND, "a@70-72": BEYOND}
 
 
 @pytest.mark.parametrize("header", ["speaker_id", "SpkrID", "spk", "Actor", "Participant No.", "subject", "화자"])
 def test_the_usual_headers_give_the_speaker(read, header):
-    lines = (f"path,emotion,{header}", "a,joy,p1", "b,joy,P1", "c,joy,p1", "d,joy,p2")
+    lines = (f"path,emotion,{header}", "a,joy,p1", "b,joy,\uff301.", "c,joy,p1", "d,joy,p2")
     corpus = read(*lines)
     assert corpus.table.speaker.tolist() == ["p1", "p1", "p1", "p2"]
     assert f"{header} as speaker" in corpus.remarks[0]

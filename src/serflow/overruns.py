@@ -9,7 +9,7 @@ import pandas as pd
 from serflow import audio
 from serflow.errors import SerflowError
 from serflow.labels import IGNORING_TIMES
-from serflow.sources.decoders import BrokenAudioError
+from serflow.sources.decoding import EMPTY, BrokenAudioError
 
 BEYOND = "times beyond the end of the file"
 ROUNDING_SECONDS = 1
@@ -25,7 +25,7 @@ def drop_overruns(table: pd.DataFrame, root: Path, max_share: float) -> None:
     rows = table[table["screened"] & table["start"].notna()]
     overrun = rows["end"] - rows["start"] - rows["file_duration"].astype(float) > ROUNDING_SECONDS
     has_sound = functools.cache(lambda path: _has_sound(root / path))
-    nothing_there = rows.loc[rows["dropped"] == audio.EMPTY, "path"]
+    nothing_there = rows.loc[rows["dropped"] == EMPTY, "path"]
     overrun[[row for row, path in nothing_there.items() if has_sound(path)]] = True
     for _, part in rows.groupby(rows.get("corpus", rows["screened"])):
         if len(beyond := part[overrun[part.index]]) > max_share * len(part):

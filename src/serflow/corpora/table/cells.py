@@ -13,14 +13,14 @@ DASHES = r"\-\u2010-\u2015\u2212\u2e3a\u2e3b\u2500\u30fc\u3161\u1173\ufe31\ufe32
 NOTHING = re.compile(rf"[\s{DASHES}?._*/…]*|#\S*[!?]|#+|#n/?[abdv]|err:\d+|n/a|<na>|nan|null|\\n", re.IGNORECASE)
 """Dashes, spreadsheets' errors in any language, and what programs write for a missing value."""
 PLACEHOLDER = re.compile(
-    rf"{NOTHING.pattern}|n\.? ?[/\\]? ?a\.?|nat|nil|tbd|todo|missing|\(blank\)|unlabell?ed|no label"
+    rf"{NOTHING.pattern}|n\.? ?[/\\]? ?a\.?|nil|tbd|todo|missing|\(blank\)|unlabell?ed|no label"
     "|not (available|applicable|rated)",
     re.IGNORECASE,
 )
 """Also words for nothing, which could be a speaker's initials or name."""
 _TYPOGRAPHY = str.maketrans("\u2212\u2018\u2019\u201c\u201d", "-''\"\"", "\0\u00ad\u200b\u200e\u200f\u2060")
 _THOUSANDS = re.compile(r"([1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
-_TIME = r"^([-+]?)(?:0 days )?(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*(ms|s|sec)?$"
+_TIME = r"^([-+]?)(?:0 days )?(?:(?:(\d+):)?(\d+):)?((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)\s*(ms|s|sec)?$"
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation"),
@@ -97,7 +97,7 @@ def seconds(column: pd.Series, unit: float) -> pd.Series:
     """NaN where empty."""
     found = times(column, unit)
     unread = column[found.isna()]
-    refuse(~matching(unread, PLACEHOLDER), unread, "not a time such as 75.5 or 1:15.5.")
+    refuse(~matching(unread, PLACEHOLDER) & unread.str.lower().ne("nat"), unread, "not a time such as 75.5 or 1:15.5.")
     return found
 
 

@@ -25,7 +25,7 @@ class Columns:
         self._headers: dict[str, str] = table.attrs["headers"]
         self._named = settings.model_dump(exclude={"raters"}) | ({"end": False} if settings.duration else {})
         self.raters = list(map(column_key, settings.raters or []))
-        self.roles = {role: column_key(header) for role, header in self._named.items() if header}
+        self.roles = {role: column_key(str(header)) for role, header in self._named.items() if header}
         # A duration is often only a description, so it is left to `spans`.
         self.roles |= {key: key for key in self.unused() if key != "duration" and self.is_open(key)}
 

@@ -26,9 +26,9 @@ WORDS = {
 _MILLISECONDS, _MINUTES, _COUNTS = "ms|msecs?|millis|milliseconds?", "mins?|minutes?", "samples?|frames?"
 _CLOCK = "[hms]+:[hms:]+(?:ec)?|ssmsec"
 _HEADER = re.compile(
-    "(?:seg|segment|utt|utterance|turn|clip|speech|audio)?(?:t|time)?"
+    "(?:seg|segment|utt|utterance|turn|clip|chunk|span|region|interval|event|label|emotion|speech|audio)?(?:t|time)?"
     f"(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in WORDS.items())})"
-    f"(?:time|timestamp|시간)?(?:in)?(?P<unit>s|secs?|seconds?|{_CLOCK}|{_MILLISECONDS}|{_MINUTES}|{_COUNTS})?"
+    f"(?:time|timestamp|offset|pos|position|시간)?(?:in)?(?P<unit>s|secs?|seconds?|{_CLOCK}|{_MILLISECONDS}|{_MINUTES}|{_COUNTS})?"
 )
 _HINT = re.compile("start|begin|end|stop|onset|offset|time|dur|length|sec|from|until")
 _NAME_THEM = "Name the times, as in corpus.columns: {start: from, end: to} or {start: from, duration: length}."
@@ -77,11 +77,14 @@ def _header(column: pd.Series) -> dict[str, str]:
     return {name: text for name, text in found.groupdict().items() if text} if found else {}
 
 
+def _unit(column: pd.Series) -> str:
+    """The settings may name any header, such as `von (ms)`, whose last word then counts."""
+    header = _header(column)
+    return header.get("unit", "") if header else re.split(r"[\s_(\[]", str(column.name).lower().rstrip(")]"))[-1]
+
+
 def _seconds(column: pd.Series) -> pd.Series:
-    # The settings may name any header, such as `von (ms)`.
-    unit = (_header(column) or {"unit": re.split(r"[\s_(\[]", str(column.name).lower().rstrip(")]"))[-1]}).get(
-        "unit", ""
-    )
+    unit = _unit(column)
     if re.fullmatch(_COUNTS, unit):
         raise SerflowError(f"{column.name} counts samples or frames, whose rate is not known. Convert it to seconds.")
     if re.fullmatch(_MILLISECONDS, unit):
@@ -122,7 +125,7 @@ def _find_roles(columns: Columns) -> None:
 def _choose(columns: Columns, role: str, keys: list[str]) -> None:
     if not keys or not columns.is_open(role):
         return
-    keys = [key for key in keys if not re.fullmatch(_COUNTS, _header(columns.column(key)).get("unit", ""))] or keys
+    keys = [key for key in keys if not re.fullmatch(_COUNTS, _unit(columns.column(key)))] or keys
     pairs = ([_seconds(columns.column(key)) for key in pair] for pair in itertools.pairwise(keys))
     if not all(np.allclose(one, other, rtol=0, atol=AGREEING_SECONDS, equal_nan=True) for one, other in pairs):
         raise SerflowError(f"each of {columns.listing(keys)} could be the {role}, and they differ. {_NAME_THEM}")
