@@ -71,7 +71,7 @@ def log_of(stage):
 
 
 def outputs(*stages):
-    return lambda wildcards: [in_results(session.plan.scheduled(job.output)) for job in planned().jobs(*stages)]
+    return lambda wildcards: [in_results(path) for path in planned().targets(*stages)]
 
 
 def inputs_of(stage):

@@ -214,10 +214,14 @@ def test_a_moved_folder_with_damaged_records_gets_its_mlflow_store_back_without_
     assert rebuilt == original
 
 
-def test_a_deleted_run_is_trained_and_evaluated_again(finished, tmp_path, data):
-    shutil.copytree(finished[0] / "results", tmp_path / "results")
-    shutil.rmtree(min(tmp_path.glob("results/store/runs/*")))
-    printed = snakemake(tmp_path, configured(tmp_path, data, **EXPERIMENT), "-n")
+def test_a_deleted_run_is_trained_and_evaluated_again(finished, tmp_path):
+    folder, config, _ = finished
+    run = min(folder.glob("results/store/runs/*"))
+    run.rename(tmp_path / "run")
+    try:
+        printed = snakemake(folder, config, "-n")
+    finally:
+        (tmp_path / "run").rename(run)
     for rule in ("train_model", "evaluate_model", "write_metrics", "write_report"):
         assert re.search(rf"^{rule} +1$", printed, re.MULTILINE)
 

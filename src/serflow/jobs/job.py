@@ -64,10 +64,13 @@ class Job:
         return self.results.joinpath(*self.output.split("/")[:3])
 
     @property
-    def done(self) -> bool:
+    def lacking(self) -> list[str]:
         """Other inputs may be deleted to free space, but a figure does not outlive its model or predictions."""
-        essential = (path for path in self.inputs if path.startswith(ESSENTIAL))
-        return all((self.results / path).exists() for path in [self.output, *essential])
+        return [path for path in self.inputs if path.startswith(ESSENTIAL) and not (self.results / path).exists()]
+
+    @property
+    def done(self) -> bool:
+        return self.target.exists() and not self.lacking
 
     @property
     def can_use_gpu(self) -> bool:

@@ -70,6 +70,8 @@ class ExperimentFolder:
 
     def take_notes(self) -> list[str]:
         """What the user has yet to be told about their files."""
+        if not read_record(self._record_path).get("notes"):
+            return []
         with self._editing():
             notes, self._record["notes"] = self._record["notes"], []
         return list(dict.fromkeys(notes))

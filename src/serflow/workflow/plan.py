@@ -106,6 +106,11 @@ class Plan:
         """The file to ask the scheduler for, to get this output."""
         return self._bundle_of.get(output, output)
 
+    def targets(self, *stages: str) -> list[str]:
+        """With what their outputs lack, since Snakemake makes no missing input for an output that exists."""
+        outputs = (path for job in self.jobs(*stages) for path in [job.output, *job.lacking])
+        return list(dict.fromkeys(map(self.scheduled, outputs)))
+
     def needed(self, job: Job) -> list[str]:
         held = [self._held_until[job.output]] if job.output in self._held_until and not job.done else []
         return list(dict.fromkeys(map(self.scheduled, [*job.inputs, *held])))
