@@ -62,6 +62,17 @@ def test_a_part_does_not_depend_on_what_was_read_before_it(tmp_path, monkeypatch
                     file.load(*past_the_end)
 
 
+def test_the_parts_of_a_file_that_cannot_be_sought_in_take_one_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoders, "UNSEEKABLE_STRETCH_SECONDS", 2)
+    monkeypatch.setattr(audio, "OVERHANG_SECONDS", 1)
+    path = encode(tmp_path / "a.ts", SWEEP[:, None], 16_000, "mp2")
+    whole = audio.load(path)
+    with audio.opened(path) as file:
+        monkeypatch.delattr(audio, "open_decoder")
+        for start in (0, 1, 2, 7, 8):
+            assert np.array_equal(file.load(start, start + 1), whole[16_000 * start :][:16_000])
+
+
 def test_damage_costs_only_the_parts_near_it(tmp_path):
     path = write(tmp_path / "long.flac", np.tile(SWEEP, 6))
     expected, content = audio.load(path, 45, 47), bytearray(path.read_bytes())

@@ -31,7 +31,7 @@ Floats = NDArray[np.float32]
 class AudioFile:
     """Finding a place in a lossy file can take as long as reading it, so parts are cut from decoded stretches.
 
-    Every read has a new decoder, since a used one gives slightly other samples and copies would go unrecognised.
+    Every seek has a new decoder, since a used one gives slightly other samples and copies would go unrecognised.
     """
 
     def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
@@ -42,6 +42,8 @@ class AudioFile:
         self._file, self._closing = file, closing
         self._decoder, self._used = open_decoder(file, closing), False
         self._stretches: dict[int, Floats] = {}
+        self._ahead: tuple[int, Iterator[Floats]] | None = None
+        """Where a decoder that cannot seek has got to, and its blocks from there."""
         self.rate, self.channels = self._decoder.rate, self._decoder.channels
 
     def load(self, start: float = 0, end: float = math.inf) -> Floats:
@@ -56,7 +58,15 @@ class AudioFile:
 
     def decode(self, start: float = 0, end: float = math.inf, *, max_seconds: float = MAX_UTTERANCE_SECONDS) -> Floats:
         """Its channels from `start` to `end` seconds, mixed down at its own rate."""
-        parts = self._span(start, end, max_seconds)
+        wanted = math.inf if end == math.inf else round(end * self.rate) - round(start * self.rate)
+        parts, count = [], 0
+        for block in self.blocks(start):
+            parts.append(block[: int(min(len(block), wanted - count))])
+            count += len(parts[-1])
+            if count > max_seconds * self.rate:
+                raise BrokenAudioError(f"longer than the limit of {max_seconds:g} s")
+            if count >= wanted:
+                break
         signs = polarities(parts) if self.channels > 1 else None
         return np.concatenate([mix(part, signs) for part in parts])
 
@@ -79,7 +89,7 @@ class AudioFile:
         if self._used:
             self._closing.close()
             self._decoder = open_decoder(self._file, self._closing)
-        self._used, empty = True, True
+        self._used, self._ahead, empty = True, None, True
         for block in self._decoder.blocks(start):
             if not np.isfinite(block).all():
                 raise BrokenAudioError(NOT_FINITE)
@@ -88,18 +98,6 @@ class AudioFile:
         if empty:
             raise BrokenAudioError(EMPTY)
 
-    def _span(self, start: float, end: float, max_seconds: float = MAX_UTTERANCE_SECONDS) -> list[Floats]:
-        wanted = math.inf if end == math.inf else round(end * self.rate) - round(start * self.rate)
-        parts, count = [], 0
-        for block in self.blocks(start):
-            parts.append(block[: int(min(len(block), wanted - count))])
-            count += len(parts[-1])
-            if count > max_seconds * self.rate:
-                raise BrokenAudioError(f"longer than the limit of {max_seconds:g} s")
-            if count >= wanted:
-                break
-        return parts
-
     def _stretch(self, origin: int, limit: int) -> Floats:
         """Empty if it is damaged, which need not touch every part of it."""
         try:
@@ -107,8 +105,26 @@ class AudioFile:
         except KeyError:
             stretch = np.zeros(0, np.float32)
             with suppress(BrokenAudioError):
-                stretch = np.concatenate(self._span(origin, limit))
+                stretch = self._decode_stretch(origin, limit)
         self._stretches = dict([*self._stretches.items(), (origin, stretch)][-STRETCHES_KEPT:])
+        return stretch
+
+    def _decode_stretch(self, origin: int, limit: int) -> Floats:
+        """Going on from the last one, where starting afresh would mean decoding all that lies before."""
+        first, last, parts = origin * self.rate, limit * self.rate, []
+        position, blocks = self._ahead if self._ahead and self._ahead[0] <= first else (first, self.blocks(origin))
+        self._ahead = None
+        for block in blocks:
+            if position + len(block) > first:
+                parts.append(block[max(0, first - position) :])
+            if (position := position + len(block)) >= last:
+                break
+        if not parts:
+            raise BrokenAudioError(EMPTY)
+        stretch, following = np.concatenate(parts), last - OVERHANG_SECONDS * self.rate
+        if not self._decoder.can_seek and position >= last:
+            # As an iterator, since the chain would keep a list, and so every stretch, alive.
+            self._ahead = following, itertools.chain(iter([stretch[following - first :]]), blocks)
         return stretch
 
 

@@ -16,7 +16,7 @@ from serflow.sources.formats import HEADERLESS
 
 BLOCK_SECONDS = 4
 LOSSY_STRETCH_SECONDS, UNSEEKABLE_STRETCH_SECONDS = 60, 540
-MAX_STRETCH_SAMPLES = 2**25
+MAX_STRETCH_SAMPLES = 2**24
 
 
 class Decoder(Protocol):
@@ -63,10 +63,11 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 class _Libsndfile:
     def __init__(self, file: BinaryIO, closing: ExitStack) -> None:
         self._file, self._closing = file, closing
-        self._size, self._counted = file.seek(0, os.SEEK_END), headers.mp3_states_length(file)
+        self._size = file.seek(0, os.SEEK_END)
         file.seek(0)
         self._sound = closing.enter_context(_Sequential(file))
         self.rate, self.channels = self._sound.samplerate, self._sound.channels
+        self._counted = self._sound.format != "MP3" or headers.mp3_states_length(file)
         # Telephone codecs such as GSM cannot seek.
         self.can_seek = soundfile.SoundFile.seekable(self._sound)
         self.is_plain = self._sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE"))
@@ -89,7 +90,7 @@ class _Libsndfile:
                 raise damaged("mp3") from None
             yield from self._rest(reached)
             return
-        missing = sound.frames - reached if self._counted or sound.format != "MP3" else 0
+        missing = sound.frames - reached if self._counted else 0
         if self.rate / 10 < missing < headers.UNKNOWN_SIZE:
             raise BrokenAudioError(TRUNCATED)
         # It reads only the first of joined files, and of an MP3 file only as much as it estimated.
@@ -123,7 +124,7 @@ class _Libsndfile:
         sizes = re.search(r"^ *(?:data|SSND|riff|Riff size|Data Size) +: (\d+) \(should be (\d+)\)", log, re.MULTILINE)
         lost = "Junk after the last page" in log and (self._sound.subtype != "OPUS" or "End-Of-Stream" in log)
         if (sizes and headers.falls_short(int(sizes[1]), int(sizes[2]))) or (
-            lost and not headers.ogg_is_finished(self._file)
+            lost and not headers.ogg_is_finished(self._file, self._size)
         ):
             raise BrokenAudioError(TRUNCATED)
         return lost

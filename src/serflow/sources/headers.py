@@ -40,20 +40,27 @@ def _chunk(file: BinaryIO, size: int) -> tuple[bytes, int, int] | None:
 
 
 def has_header(file: BinaryIO) -> bool:
-    file.seek(0)
-    return file.read(4).startswith((b"RIFF", b"FORM", b".snd", b"NIST", b"OggS", b"fLaC", b"ID3", b"#!AM"))
+    return _peek(file, 0, 4).startswith((b"RIFF", b"FORM", b".snd", b"NIST", b"OggS", b"fLaC", b"ID3", b"#!AM"))
 
 
 def mp3_states_length(file: BinaryIO) -> bool:
     """Without this tag, which follows any cover art, an MP3 file's length is an estimate."""
-    file.seek(0)
-    head = file.read(10)
-    file.seek(sum(byte << 7 * place for place, byte in enumerate(head[:5:-1])) if head.startswith(b"ID3") else 0)
-    return bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**14)))
+    head = _peek(file, 0, 10)
+    id3_size = sum(byte << 7 * place for place, byte in enumerate(head[:5:-1])) if head.startswith(b"ID3") else 0
+    return bool(re.search(rb"(Xing|Info)\0\0\0", _peek(file, id3_size, 2**14)))
 
 
-def ogg_is_finished(file: BinaryIO) -> bool:
+def ogg_is_finished(file: BinaryIO, size: int) -> bool:
     """Whether its last page is whole and marked as the end."""
-    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OGG_PAGE_BYTES))
-    page = b"".join(file.read().rpartition(b"OggS\0")[1:])
+    tail = _peek(file, max(0, size - MAX_OGG_PAGE_BYTES), MAX_OGG_PAGE_BYTES)
+    page = b"".join(tail.rpartition(b"OggS\0")[1:])
     return len(page) > 27 and bool(page[5] & 4) and len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
+def _peek(file: BinaryIO, offset: int, count: int) -> bytes:
+    """Leaves the file where it was, as a decoder may be reading it."""
+    position = file.tell()
+    file.seek(offset)
+    content = file.read(count)
+    file.seek(position)
+    return content
