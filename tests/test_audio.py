@@ -126,6 +126,13 @@ def test_a_wav_file_is_whole_with_the_sizes_that_recorders_and_pipes_leave(tmp_p
     assert np.array_equal(audio.load(path, 7, 8), expected[112_000:128_000])
 
 
+def test_an_rf64_file_whose_sizes_are_zero_is_whole(tmp_path):
+    path = write(tmp_path / "a.rf64", SWEEP)
+    expected, content = audio.load(path), path.read_bytes()
+    path.write_bytes(content[:20] + bytes(24) + content[44:])
+    assert np.array_equal(audio.load(path), expected)
+
+
 def test_tags_are_not_taken_for_the_sound_of_an_empty_wav_file(tmp_path):
     path = write(tmp_path / "a.wav", SWEEP[:0])
     path.write_bytes(path.read_bytes() + b"LIST" + struct.pack("<I", 4000) + b"INFO".ljust(4000, b"x"))
@@ -216,6 +223,20 @@ def test_nist_sphere_with_shorten_is_unpacked(tmp_path):
     )
     (tmp_path / "a.sph").write_bytes(header.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8))
     assert np.array_equal(audio.load(tmp_path / "a.sph"), samples / 2**15)
+
+
+def test_the_pauses_of_an_amr_call_keep_their_length(tmp_path):
+    speech, comfort_noise, nothing = b"\x3c" + bytes(range(31)), b"\x44" + bytes(5), b"\x7c"
+    (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + (speech * 20 + (comfort_noise + nothing * 7) * 50 + speech * 30) * 6)
+    with av.open(tmp_path / "a.amr") as call, av.open(tmp_path / "a.3gp", "w") as copy:
+        track = copy.add_stream_from_template(call.streams.audio[0], opaque=True)
+        for packet in call.demux():
+            if packet.size:
+                packet.stream = track
+                copy.mux(packet)
+    for name in ("a.amr", "a.3gp"):
+        assert len(audio.load(tmp_path / name)) == 54 * 16_000
+        assert audio.load(tmp_path / name, 46, 53).std() < audio.load(tmp_path / name, 53.4, 54).std() / 10
 
 
 def test_headerless_gsm_is_known_by_its_suffix(tmp_path):

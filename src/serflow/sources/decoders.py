@@ -32,6 +32,8 @@ def open_decoder(file: BinaryIO, closing: ExitStack) -> Decoder:
     """The content decides the format wherever it can, since recorders often misname it."""
     if suffix(file) in HEADERLESS and not headers.has_header(file):
         return Ffmpeg(file, closing, *HEADERLESS[suffix(file)])
+    if headers.is_unfinished_rf64(file):
+        return Ffmpeg(file, closing, "wav", {"ignore_length": "1"})
     if sizes := headers.wav_sizes(file):
         if headers.falls_short(*sizes):
             raise BrokenAudioError(TRUNCATED)

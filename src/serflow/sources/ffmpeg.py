@@ -29,6 +29,7 @@ MAX_SECONDS_LOST, MAX_SHARE_LOST = 0.25, 0.001
 MAX_BYTES_BEFORE_SOUND = 2**13
 MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.5, 60
 """A smaller step in the timestamps is jitter, and a larger one is where two recordings were joined."""
+AMR_FRAME_SECONDS, AMR_PAUSE_BYTES = 0.02, 6
 _STATING_LENGTH = ("mov", "flac", "wv", "tta", "ape")
 
 
@@ -152,7 +153,7 @@ class Ffmpeg:
             if packet.pos is not None:
                 self._bytes_left = self._size - packet.pos - packet.size
             try:
-                frames = packet.decode()
+                frames = self._decode(packet)
             except av.FFmpegError:
                 bad_bytes += packet.size
                 # A file that can be sought in is well framed, so only its ends are excused.
@@ -167,6 +168,20 @@ class Ffmpeg:
                 yield frame
         if bad_bytes > good_bytes:
             raise damaged(self._codec)
+
+    def _decode(self, packet: Any) -> list[Any]:
+        """Phones send next to nothing in pauses, and FFmpeg's own AMR decoders refuse those packets."""
+        import av
+
+        try:
+            return packet.decode()
+        except av.FFmpegError:
+            if self._codec not in ("amr_nb", "amr_wb") or packet.size > AMR_PAUSE_BYTES:
+                raise
+        rate = self._stream.rate
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, round(AMR_FRAME_SECONDS * rate)), np.float32), "fltp", "mono")
+        silence.rate, silence.pts, silence.time_base = rate, packet.pts, packet.time_base
+        return [silence]
 
 
 def _why_unopened(file: BinaryIO, number: int | None) -> str:

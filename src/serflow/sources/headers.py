@@ -39,6 +39,10 @@ def _chunk(file: BinaryIO, size: int) -> tuple[bytes, int, int] | None:
     return head[:4], struct.unpack("<I", head[4:])[0], size - file.tell()
 
 
+def is_unfinished_rf64(file: BinaryIO) -> bool:
+    return bool(re.fullmatch(rb"RF64....WAVEds64.{12}\0{8}", _peek(file, 0, 36), re.DOTALL))
+
+
 def has_header(file: BinaryIO) -> bool:
     return _peek(file, 0, 4).startswith((b"RIFF", b"FORM", b".snd", b"NIST", b"OggS", b"fLaC", b"ID3", b"#!AM"))
 
