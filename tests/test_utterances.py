@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 import soundfile
 
+from serflow import audio
+from serflow.counts import count_copies
 from serflow.errors import SerflowError
 from serflow.labels import Corpus
 from serflow.settings.data import ScreeningSettings
@@ -49,6 +51,14 @@ def test_every_dropped_utterance_has_its_reason(tmp_path, speech):
         "short": "shorter than 0.5 s",
     }
     assert table.duration["good"] == len(speech) / 16_000
+
+
+def test_altered_copies_are_kept_as_a_group_and_counted(tmp_path, data, speech):
+    other = audio.load(data / "emodb" / "wav" / "01a01Wa.wav")
+    table = screened(tmp_path, {"first": speech, "other": other, "quiet": np.pad(speech / 9, 999)})
+    assert table.dropped.isna().all()
+    assert table.copy_group.fillna("").tolist() == ["first", "", "first"]
+    assert count_copies(table).startswith("2 utterances are copies or overlapping segments, in 1 group ")
 
 
 def test_too_many_broken_files_stop_the_run(tmp_path, speech):

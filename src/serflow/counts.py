@@ -20,12 +20,11 @@ def count_copies(utterances: pd.DataFrame) -> str:
     copies = usable[usable["copy_group"].duplicated(keep=False)].groupby("copy_group")["speaker"]
     if not copies.ngroups:
         return ""
-    disputed = copies.nunique().gt(1).sum()
+    groups, disputed = f"{copies.ngroups} group{'s' * (copies.ngroups > 1)}", copies.nunique().gt(1).sum()
     return (
-        f"{copies.size().sum()} utterances are copies or overlapping segments, in {copies.ngroups} groups "
-        "(copy_group in utterances.parquet). Only a given split or the unit clip parts a group."
-        + f" {disputed} of them have several speaker ids, which are kept together too."
-        * bool(disputed)
+        f"{copies.size().sum()} utterances are copies or overlapping segments, in {groups} (copy_group in "
+        f"utterances.parquet){f', {disputed} of them with several speaker ids' * bool(disputed)}. "
+        "Only a given split or the unit clip parts a group."
     )
 
 

@@ -28,28 +28,16 @@ STEPS_PER_BIN, PEAK_BYTES = 4, 4
 PEAK = np.dtype([("ms", np.int32), ("step", np.int16), ("strong", np.bool_)])
 """`step` is the frequency, in steps of 3.9 Hz."""
 
+_BINS = np.arange(LOWEST_BIN - PEAK_BINS, HIGHEST_BIN + PEAK_BINS)
+
 
 def signature(samples: Floats) -> bytes:
-    power = spectra.power_spectrum(spectra.centred_frames(soxr.resample(samples, SAMPLE_RATE, RATE), FRAME, HOP), FRAME)
-    bins = np.arange(LOWEST_BIN - PEAK_BINS, HIGHEST_BIN + PEAK_BINS)
-    # Without the tilt, nearly all peaks would be the lowest harmonics, which two takes most often share.
-    power = np.pad(power[:, bins[0] : bins[-1] + 1] * bins.astype(np.float32), [(PEAK_FRAMES,) * 2, (0, 0)])
-    inner = power[PEAK_FRAMES:-PEAK_FRAMES, PEAK_BINS:-PEAK_BINS]
-    highest = _running_max(_running_max(power, PEAK_FRAMES).T, PEAK_BINS).T
-    frame, column = np.nonzero((inner == highest) & (inner > 0))
-    frame, column = frame + PEAK_FRAMES, column + PEAK_BINS
-    beside = power[np.clip(frame + np.array([[-STEADY_FRAMES], [STEADY_FRAMES]]), 0, len(power) - 1), column]
-    passing = power[frame, column] > 2 * beside.max(axis=0)
-    frame, column = frame[passing], column[passing]
-    if not len(frame):
-        return b""
-    heights = power[frame, column]
-    audible = heights > np.sort(heights)[-STRONG:][0] * 10 ** (-RANGE_DB / 10)
-    frame, column = frame[audible], column[audible]
+    power = _spectrogram(samples)
+    frame, column = _maxima(power)
     around = np.arange(-1, 2)[:, None]
     peaks = np.zeros(len(frame), PEAK)
     peaks["ms"] = np.rint((frame + _summit(power[frame + around, column])) * HOP * 1000 / RATE)
-    peaks["step"] = np.rint((bins[column] + _summit(power[frame, column + around])) * STEPS_PER_BIN)
+    peaks["step"] = np.rint((_BINS[column] + _summit(power[frame, column + around])) * STEPS_PER_BIN)
     rank = _local_rank(peaks["ms"], power[frame, column])
     peaks["strong"] = rank < STRONG
     return pack(peaks[rank < KEPT])
@@ -68,6 +56,27 @@ def unpack(packed: bytes) -> np.ndarray:
     return peaks
 
 
+def _spectrogram(samples: Floats) -> Floats:
+    """Shape (frames, `_BINS`), between silent frames."""
+    frames = spectra.centred_frames(soxr.resample(samples, SAMPLE_RATE, RATE), FRAME, HOP)
+    band = slice(_BINS[0], _BINS[-1] + 1)
+    power = np.concatenate([spectra.power_spectrum(part, FRAME)[:, band] for part in _parts(frames)])
+    # Without the tilt, nearly all peaks would be the lowest harmonics, which two takes most often share.
+    return np.pad(power * _BINS.astype(np.float32), [(PEAK_FRAMES, PEAK_FRAMES), (0, 0)])
+
+
+def _maxima(power: Floats) -> tuple[np.ndarray, np.ndarray]:
+    """The frames and columns of the peaks that are neither steady nor faint."""
+    inner = power[PEAK_FRAMES:-PEAK_FRAMES, PEAK_BINS:-PEAK_BINS]
+    frame, column = np.nonzero((inner == _running_max(_running_max(power, PEAK_FRAMES).T, PEAK_BINS).T) & (inner > 0))
+    frame, column = frame + PEAK_FRAMES, column + PEAK_BINS
+    heights = power[frame, column]
+    beside = power[np.clip(frame + np.array([[-STEADY_FRAMES], [STEADY_FRAMES]]), 0, len(power) - 1), column]
+    chosen = heights > 2 * beside.max(axis=0)
+    chosen &= heights > np.sort(heights[chosen])[-STRONG:].min(initial=np.inf) * 10 ** (-RANGE_DB / 10)
+    return frame[chosen], column[chosen]
+
+
 def _running_max(values: np.ndarray, reach: int) -> np.ndarray:
     """Over `reach` rows to either side, for the rows that have so many. Quicker than SciPy's filter."""
     covered = 1
@@ -84,5 +93,17 @@ def _summit(powers: np.ndarray) -> np.ndarray:
 
 def _local_rank(ms: np.ndarray, power: np.ndarray) -> np.ndarray:
     """How many higher peaks are near each. What lies further away, such as padding, has no say."""
-    times, powers = (sliding_window_view(np.pad(values, MAX_RIVALS), 2 * MAX_RIVALS + 1) for values in (ms, power))
-    return ((powers > power[:, None]) & (np.abs(times - ms[:, None]) <= RIVALS_MS)).sum(axis=1)
+    if not len(ms):
+        return ms
+    windows = (sliding_window_view(np.pad(values, MAX_RIVALS), 2 * MAX_RIVALS + 1) for values in (ms, power))
+    own = slice(MAX_RIVALS, MAX_RIVALS + 1)
+    ranks = [
+        ((powers > powers[:, own]) & (np.abs(times - times[:, own]) <= RIVALS_MS)).sum(axis=1)
+        for times, powers in zip(*map(_parts, windows), strict=True)
+    ]
+    return np.concatenate(ranks)
+
+
+def _parts(rows: np.ndarray) -> list[np.ndarray]:
+    """So that a long recording needs little memory."""
+    return np.array_split(rows, len(rows) // 4096 + 1)

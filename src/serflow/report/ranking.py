@@ -110,6 +110,8 @@ def _protocol(findings: Findings, evaluation: pd.Series) -> str:
     apart = f", with no {unit} on both sides" if division.scheme in ("repeats", "single", "k-fold") else ""
     seeds = f", over {count} seeds" if (count := tested["seed"].nunique()) > 1 else ""
     resampled = "speaker" if tested["speaker"].notna().all() else "utterance" if unit == "clip" else unit
+    if resampled == "speaker" and tested["speaker"].hasnans:
+        resampled = "speakers and unnamed recording"
     count = groups_of(tested).nunique()
     intervals = f"the 95% intervals resample its {count} test {resampled}s" + ", too few to trust them" * (count < FEW)
     conditions = findings.evaluations[["condition", "test_condition"]].drop_duplicates()

@@ -34,7 +34,7 @@ def read_heard(path: Path, corpus: str) -> pd.DataFrame:
         origins = heard.attrs.get("origins")
         heard = heard[["fingerprint", "labels", *COLUMNS, *heard.filter(["signature"])]]
         heard.attrs = {"origins": origins_by_format(corpus) if origins is None else ORIGINS.validate_python(origins)}
-        if any(len(packed) % PEAK_BYTES for packed in heard.get("signature", ())):
+        if any(memoryview(packed).nbytes % PEAK_BYTES for packed in heard.get("signature", ())):
             raise ValueError("a signature is cut short")
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise SerflowError(f"{path} is damaged ({error}). Copy the model's folder again.") from None
