@@ -14,6 +14,7 @@ dependencies:
       - mlflow==3.19.0
       - noisereduce==3.0.3
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - openpyxl==3.1.5
       - optuna==5.1.0
       - pandas==3.1.2
@@ -23,6 +24,7 @@ dependencies:
       - pyyaml==6.0.5
       - safetensors==0.8.0
       - scipy==1.17.1
+      - silero-vad==6.3
       - soundfile==0.14.0
       - soxr==1.2.0
       - sqlalchemy==2.0.59

@@ -1,3 +1,4 @@
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ def main(job: Job) -> None:
     mixing = {key: args[key] for key in ("stretch", "test_share") if key in args}
     noises = job.table(args["noises"]) if mixing else None
     sounds = render(clips, job.table(args["utterances"]), Path(job.context["root"]), noises=noises, **mixing)
+    if args["cut"]:
+        sounds = map(pkgutil.resolve_name(args["cut"]), sounds)
     encoder = {}
     if "checkpoint" in job.context:
         from serflow.devices import prepare_device  # The other feature sets start without PyTorch.

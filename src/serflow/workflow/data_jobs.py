@@ -8,7 +8,7 @@ from serflow.clips import Stretch
 from serflow.conditions import CLEAN, snr_of
 from serflow.encoders.checkpoints import Checkpoint
 from serflow.errors import SerflowError
-from serflow.features import FEATURE_SETS
+from serflow.features import FEATURE_SETS, SPEECH_ONLY
 from serflow.features.extractor import DENOISED
 from serflow.jobs.job import Job
 from serflow.saved.card import Feature
@@ -74,6 +74,7 @@ class DataJobs:
         kind, clips = FEATURE_SETS[feature.kind], self.clips(level)
         args: dict[str, object] = {
             "extractor": kind.extractor,
+            "cut": SPEECH_ONLY if kind.speech_only else None,
             "settings": feature.settings,
             "windows": feature.windows,
             "denoising": feature.denoising,
@@ -101,6 +102,7 @@ class DataJobs:
                 after=after,
                 code=[
                     kind.extractor,
+                    *([SPEECH_ONLY] if kind.speech_only else []),
                     *([encoder.family] if encoder else []),
                     *([DENOISED] if feature.denoising else []),
                 ],
