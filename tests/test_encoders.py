@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -66,4 +68,22 @@ def test_only_safetensors_of_a_known_family_are_read(tmp_path):
     for model_type, message in {"whisper": "Only safetensors", "bert": "holds a bert model"}.items():
         (tmp_path / "config.json").write_text(f'{{"model_type": "{model_type}"}}')
         with pytest.raises(SerflowError, match=message):
+            Checkpoint.open(tmp_path)
+
+
+def test_a_checkpoint_names_neither_code_nor_files_elsewhere(tmp_path, speech):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**sizes, conv_dim=[8] * 7)).save_pretrained(tmp_path)
+    expected, config = pooled(tmp_path)(speech), json.loads((tmp_path / "config.json").read_text())
+    foreign = {"attn_implementation": "absent", "transformers_weights": "../absent.safetensors"}
+    (tmp_path / "config.json").write_text(
+        json.dumps(config | foreign | {"quantization_config": {"quant_method": "hqq"}})
+    )
+    (tmp_path / "adapter_config.json").write_text("{")
+    np.testing.assert_array_equal(pooled(tmp_path)(speech), expected)
+
+    weights = (tmp_path / "model.safetensors").rename(tmp_path / "elsewhere.safetensors")
+    for name in (str(weights), f"../{tmp_path.name}/{weights.name}"):
+        (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"all": name}}))
+        with pytest.raises(SerflowError, match="not a safetensors file beside it"):
             Checkpoint.open(tmp_path)

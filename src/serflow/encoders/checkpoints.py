@@ -12,6 +12,7 @@ from serflow.encoders import ENCODERS, FAMILIES
 from serflow.errors import SerflowError
 
 CONFIG, INDEX, WEIGHTS = "config.json", "model.safetensors.index.json", "model.safetensors"
+_SHARD = re.compile(r"[\w.-]+\.safetensors")
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,13 @@ class Checkpoint:
             config = json.loads((folder / CONFIG).read_bytes())
             sharded = not (folder / WEIGHTS).exists() and (folder / INDEX).exists()
             names = json.loads((folder / INDEX).read_bytes())["weight_map"].values() if sharded else [WEIGHTS]
-        except (OSError, ValueError, KeyError) as error:
+            family, foreign = str(config.get("model_type")), [name for name in names if not _SHARD.fullmatch(name)]
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise SerflowError(f"{folder} is not an encoder's checkpoint: {error}") from None
-        if config.get("model_type") not in FAMILIES:
-            raise SerflowError(f"{folder} holds a {config.get('model_type')} model, not one of {', '.join(FAMILIES)}.")
+        if family not in FAMILIES:
+            raise SerflowError(f"{folder} holds a {family} model, not one of {', '.join(FAMILIES)}.")
+        if foreign:
+            raise SerflowError(f"{folder / INDEX} names {foreign[0]}, which is not a safetensors file beside it.")
         weights = [folder / name for name in sorted(set(names))]
         if absent := [path.name for path in weights if not path.exists()]:
             raise SerflowError(f"{folder} lacks {absent[0]}. Only safetensors are read, since pickles can run code.")
@@ -42,6 +46,10 @@ class Checkpoint:
     @property
     def layers(self) -> int:
         return self.config.get("encoder_layers") or self.config["num_hidden_layers"]
+
+    @property
+    def width(self) -> int:
+        return self.config.get("d_model") or self.config["hidden_size"]
 
     @property
     def identity(self) -> list[Any]:

@@ -12,7 +12,8 @@ from torch.nn import functional
 
 from serflow.audio import SAMPLE_RATE
 from serflow.devices import has_fast_bfloat16
-from serflow.encoders.checkpoints import Checkpoint
+from serflow.encoders.checkpoints import CONFIG, Checkpoint
+from serflow.errors import SerflowError
 
 MIN_SAMPLES, MAX_SAMPLES = SAMPLE_RATE // 10, 30 * SAMPLE_RATE
 
@@ -50,7 +51,10 @@ class Encoder(nn.Module):
 def load_encoder(folder: Path, layers: int, device: torch.device, *, precision: str, tuned: int = 0) -> Encoder:
     """Frozen, but for the top `tuned` layers."""
     checkpoint = Checkpoint.open(folder)
-    encoder: Encoder = pkgutil.resolve_name(checkpoint.family)(checkpoint, layers).eval().requires_grad_(False)
+    try:
+        encoder: Encoder = pkgutil.resolve_name(checkpoint.family)(checkpoint, layers).eval().requires_grad_(False)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise SerflowError(f"{folder / CONFIG} does not describe the weights beside it ({error}).") from None
     encoder.layers[layers - tuned :].requires_grad_(True)
     return encoder.place(device, precision)
 

@@ -1,5 +1,6 @@
 """The wav2vec2 family (wav2vec2, WavLM, HuBERT), through transformers."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -8,7 +9,16 @@ from torch import Tensor
 
 from serflow.encoders.checkpoints import Checkpoint
 from serflow.encoders.encoder import Encoder
+from serflow.encoders.weights import encoder_weights
 from serflow.errors import SerflowError
+
+_ARCHITECTURE = re.compile(
+    "model_type|hidden_(size|act)|intermediate_size|num_attention_heads|layer_norm_eps|do_stable_layer_norm|"
+    "feat_extract_(norm|activation)|feat_proj_layer_norm|conv_(dim|stride|kernel|bias|pos_batch_norm)|"
+    "num_conv_pos_embedding(s|_groups)|num_buckets|max_bucket_distance|adapter_attn_dim|mask_(time|feature)_prob|"
+    "(hidden|attention|activation)_dropout"
+)
+"""The keys of config.json that shape the layers."""
 
 
 class Wav2Vec2(Encoder):
@@ -17,12 +27,14 @@ class Wav2Vec2(Encoder):
         # It would report the layers that are left out on purpose.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.model, report = transformers.AutoModel.from_pretrained(
-            checkpoint.folder,
-            num_hidden_layers=layers,
+        # transformers is never shown the folder, whose files could name code or other files for it to load.
+        settings = {name: value for name, value in checkpoint.config.items() if _ARCHITECTURE.fullmatch(name)}
+        config = transformers.AutoConfig.for_model(**settings, num_hidden_layers=layers)
+        self.model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
+            None,
+            config=config,
+            state_dict=dict(encoder_weights(checkpoint, layers)),
             dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
             output_loading_info=True,
         )
         if absent := sorted(set(report["missing_keys"]) - {"masked_spec_embed"}):
