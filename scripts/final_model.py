@@ -12,8 +12,9 @@ from serflow.metrics.headline import by_series, headline_rows
 from serflow.metrics.tidy import tabulate
 from serflow.predictions.decisions import Decider
 from serflow.saved.card import Card, encoder_folder
+from serflow.saved.checks import checksums
 from serflow.saved.serving import write_mlmodel
-from serflow.splits.overlap import describe_heard
+from serflow.splits.heard import describe_heard
 from serflow.store.evaluations import read_overlaps, read_predictions
 from serflow.store.run_files import DECISIONS, HEARD, WEIGHTS
 
@@ -31,13 +32,13 @@ def main(job: Job) -> None:
     )
     decider = Decider.of(read_json(run / DECISIONS)).with_threshold(args["threshold"])
     with replacing_folder(job.target.parent) as folder:
-        card.write(folder)
         shutil.copyfile(run / WEIGHTS, folder / WEIGHTS)
         write_json(folder / DECISIONS, asdict(decider))
-        write_table(folder / HEARD, describe_heard(utterances, card.trained_on.corpus))
+        write_table(folder / HEARD, describe_heard(utterances, job.context["origins"]))
         for name, layers in card.encoders.items():
             copy_encoder(Checkpoint.open(Path(job.context["checkpoints"][name])), layers, encoder_folder(folder, name))
         write_mlmodel(folder)
+        card.model_copy(update={"checksums": checksums(folder, card)}).write(folder)
 
 
 if __name__ == "__main__":

@@ -106,14 +106,21 @@ def test_predict_gives_the_answers_that_evaluation_gives(trained, rescored, data
     tables = [pd.read_parquet(rescored[1] / experiment / "predictions.parquet") for experiment in ("own", "trimmed")]
     expected = pd.concat(tables).query(f"model == 'moved/{name}'").sort_values("utterance")
     found = serflow.load(trained / "moved" / name).predict(data / "emodb")
-    assert found.predicted.tolist() == expected.predicted.map(list).tolist()
-    np.testing.assert_allclose(found.filter(regex="^p_"), expected.filter(regex="^p_"), atol=0.01)
+    same = found.predicted.str[0].to_numpy() == expected.predicted.str[0].to_numpy()
+    difference = np.abs(found.filter(regex="^p_").to_numpy() - expected.filter(regex="^p_").to_numpy())
+    if name.startswith("papers"):
+        # Only `predict` cuts their clips at the ends of the speech.
+        assert same.mean() >= 0.95
+        assert difference.mean() < 0.02
+    else:
+        assert same.all()
+        assert difference.max() < 0.01
 
 
 def test_a_saved_model_is_scored_on_another_corpus_and_its_own_is_marked_as_heard(rescored):
     printed, results = rescored
     assert "train_model" not in printed
-    assert "0/3" in (results / "new" / "summary.txt").read_text()
+    assert "3/3" in (results / "new" / "summary.txt").read_text()
     assert "10/10" in (results / "own" / "summary.txt").read_text()
     predictions = pd.read_parquet(results / "new" / "predictions.parquet")
     assert set(predictions.predicted.explode()) <= {"anger", "happiness", "neutral", "sadness"}
@@ -135,7 +142,7 @@ def test_a_saved_model_keeps_the_condition_that_it_was_trained_on(rescored):
 def test_arrays_and_quieter_speech_give_the_files_answer(trained, data, speech):
     model = serflow.load(trained / "moved" / FOLDERS[0])
     integers = soundfile.read(data / "emodb/wav/01a01Fa.wav", dtype="int16")[0]
-    arrays = [speech / 10, integers, np.stack([speech, speech]), np.stack([speech, speech], axis=1)]
+    arrays = [speech / 10, integers, np.stack([speech, speech]), np.stack([speech, -speech], axis=1)]
     table = model.predict([data / "emodb/wav/01a01Fa.wav", *arrays], rate=16_000).filter(regex="^p_")
     np.testing.assert_allclose(table, table.iloc[[0] * 5], atol=0.02)
     garbled = shutil.copy(data / "emodb/wav/01a01Fa.wav", trained / os.fsdecode(b"\xb0\xa8.wav"))
@@ -150,20 +157,25 @@ def test_the_command_gives_clips_silence_and_a_timeline_and_names_bad_files(trai
     write(tmp_path / "a clip.m4a", speech, 44_100, 2)
     (tmp_path / "bad.wav").write_text("not audio")
     write(tmp_path / "long.flac", np.concatenate([pause, speech] * 3))
+    write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 48_000))
+    (tmp_path / "notes.txt").touch()
     write(tmp_path / "silence.wav", pause)
     done = predict(
         trained / "moved" / FOLDERS[0], tmp_path, "absent.mp3", "--format=jsonl", "--plot", tmp_path / "t.svg"
     )
     assert done.returncode == 1
     assert done.stderr.splitlines() == [
+        f"serflow: {tmp_path}: Skipped as not audio: 1 .txt.",
         f"serflow: {tmp_path}/bad.wav: unreadable audio",
         "serflow: absent.mp3: missing file",
     ]
-    clip, *timeline, silence = map(json.loads, done.stdout.splitlines())
+    clip, *timeline, noise, silence = map(json.loads, done.stdout.splitlines())
     assert (clip["start"], len(clip["predicted"])) == (0, 1)
     period = 7 + len(speech) / 16_000
     assert [row["start"] for row in timeline] == pytest.approx([7, 7 + period, 7 + 2 * period], abs=0.3)
     assert (silence["predicted"], silence["p_anger"], silence["end"]) == ([], None, 7)
+    assert [row["note"] for row in (clip, noise, silence)] == ["", "no speech detected", "silence"]
+    assert (noise["predicted"], noise["p_anger"]) == ([], None)
     assert "long.flac" in (tmp_path / "t.svg").read_text()
 
     done = predict(trained / "moved" / FOLDERS[4], tmp_path / "silence.wav", tmp_path / "a clip.m4a", "--format=csv")
@@ -172,18 +184,77 @@ def test_the_command_gives_clips_silence_and_a_timeline_and_names_bad_files(trai
     assert table.p_anger.isna().tolist() == [True, False]
 
 
+@pytest.mark.parametrize("name", FOLDERS)
+def test_silence_around_a_clip_changes_no_answer(trained, data, name):
+    model, hiss = serflow.load(trained / "moved" / name), np.random.default_rng(0).normal(0, 1e-4, 160_000)
+    clips = [audio.load(path) for path in sorted(data.glob("emodb/wav/01a01*.wav"))]
+    expected = model.predict(clips, 16_000).filter(regex="^p_")
+    for samples in (33_333, 160_000):
+        found = model.predict([np.r_[hiss[:samples], clip, hiss[-samples:]] for clip in clips], 16_000)
+        np.testing.assert_allclose(found.filter(regex="^p_"), expected, atol=0.05)
+
+
+def test_training_does_not_hear_the_silence_around_a_clip(trained):
+    """The actors' files are copies of EMODB's, with silence added."""
+    across = pd.read_parquet(trained / "results/across/predictions.parquet")
+    assert (across.labels.str[0] == across.predicted.str[0]).mean() > 0.9
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_folder_of_format_1_gives_the_same_answers(trained, tmp_path, speech, name):
+    folder = shutil.copytree(trained / "moved" / name, tmp_path / "model")
+    card = json.loads((folder / "model.json").read_text()) | {"format": 1}
+    del card["checksums"]
+    (folder / "model.json").write_text(json.dumps(card))
+    pd.testing.assert_frame_equal(
+        *(serflow.load(path).predict(speech, 16_000) for path in (folder, trained / "moved" / name))
+    )
+
+
+LIGHT, CAPSNET, FUSION, TUNED, VOTES = FOLDERS
+ENCODER = "encoders/whisper-tiny"
+
+
 @pytest.mark.parametrize(
-    ("file", "old", "new", "message"),
+    ("name", "file", "old", "new", "message"),
     [
-        ("model.json", b'"format": 1', b'"format": 2', "Upgrade serflow"),
-        ("model.json", b'"emotions"', b"", "is damaged"),
-        ("model.safetensors", b"serflow.models.capsnet", b"subprocess.abc.capsnet", "does not have"),
+        (CAPSNET, "model.json", b'"format": 2', b'"format": 3', "Upgrade serflow"),
+        (CAPSNET, "model.json", b'"emotions"', b"", "is damaged"),
+        (CAPSNET, "model.safetensors", b"serflow.models.capsnet", b"subprocess.abc.capsnet", "does not have"),
+        (CAPSNET, "model.json", b'"n_mfcc": 20', b'"n_mfcc": 13', "about its features"),
+        (CAPSNET, "model.json", b'"n_mfcc"', b'"checkpoint"', "is damaged"),
+        (CAPSNET, "MLmodel", b"serflow.saved.serving", b"theirs", "not serflow's"),
+        (LIGHT, "model.json", b'"windows": {}', b'"windows": {"checkpoint": "/"}', "does not have: checkpoint"),
+        (LIGHT, "model.json", b'"anger"', b'"rage"', "about its emotions"),
+        (LIGHT, "model.json", b'"multilabel": false', b'"multilabel": true', "about its task"),
+        (LIGHT, "model.json", b'"layers": 2', b'"layers": 1', "about its encoders"),
+        (LIGHT, "model.json", b'"whisper-tiny": 2', b'"../../other": 2', "is damaged"),
+        (LIGHT, f"{ENCODER}/config.json", b'"d_model": 384', b'"d_model": 192', "about its features"),
+        (
+            LIGHT,
+            f"{ENCODER}/config.json",
+            b'"num_mel_bins": 80',
+            b'"num_mel_bins": 40',
+            "does not describe the weights",
+        ),
+        (LIGHT, f"{ENCODER}/model.safetensors", b"\x01\x02", b"\x00\x00", "is damaged, or belongs to another"),
+        (FUSION, "model.json", b'"seconds": 1.0', b'"seconds": 2.0', "about its windows"),
+        (TUNED, "model.json", b'"whisper-tiny": 2', b'"whisper-tiny": 1', "about its encoders"),
+        (VOTES, "decisions.json", b'"scale": [', b'"scale": [1,', "about its calibration"),
+        (VOTES, "decisions.json", b'"columns"', b'"rows"', "is damaged"),
     ],
 )
-def test_a_foreign_or_damaged_folder_is_refused(trained, tmp_path, file, old, new, message):
-    folder = shutil.copytree(trained / "moved" / FOLDERS[1], tmp_path / "model")
+def test_a_foreign_or_damaged_folder_is_refused(trained, tmp_path, name, file, old, new, message):
+    folder = shutil.copytree(trained / "moved" / name, tmp_path / "model")
     (folder / file).write_bytes((folder / file).read_bytes().replace(old, new))
     with pytest.raises(serflow.SerflowError, match=message):
+        serflow.load(folder)
+
+
+def test_a_folder_that_links_to_files_elsewhere_is_refused(trained, tmp_path):
+    folder = shutil.copytree(trained / "moved" / LIGHT, tmp_path / "model", ignore=shutil.ignore_patterns("encoders"))
+    (folder / "encoders").symlink_to(trained / "moved" / LIGHT / "encoders")
+    with pytest.raises(serflow.SerflowError, match="outside the folder"):
         serflow.load(folder)
 
 

@@ -3,43 +3,114 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from serflow import audio
 from serflow.clips import mix
-from serflow.saved.speech import is_silent, segments
+from serflow.speech.detector import HOP, WINDOW, detect
+from serflow.speech.spans import MARGIN, speech_only
+from serflow.speech.turns import turns
+
+RATE = 16_000
 
 
-def hiss(seconds, level_db):
-    return np.random.default_rng(0).normal(0, 10 ** (level_db / 20), int(16_000 * seconds)).astype(np.float32)
+def hiss(seconds, level_db, seed=0):
+    return np.random.default_rng(seed).normal(0, 10 ** (level_db / 20), int(RATE * seconds)).astype(np.float32)
 
 
-def test_empty_rooms_are_silent_and_faint_or_drowned_speech_is_not(speech):
-    hum = 0.003 * np.sin(np.arange(48_000, dtype=np.float32) * 2 * np.pi * 50 / 16_000) + hiss(3, -70)
-    assert all(map(is_silent, [0 * speech, 0 * speech + 0.3, hiss(3, -95), hiss(15, -45), hiss(0.2, -50), hum]))
-    drowned = mix(speech, hiss(9, 0)[: len(speech)], -10)
-    assert not any(map(is_silent, [speech, speech / 100, drowned, drowned * 0.005 / drowned.std()]))
+def tones(chords, seconds, gap=0.0):
+    time = np.arange(int(RATE * seconds)) / RATE
+    notes = [np.pad(sum(np.sin(2 * np.pi * hz * time) for hz in chord), (0, int(RATE * gap))) for chord in chords]
+    return 0.1 * np.concatenate(notes, dtype=np.float32)
+
+
+def bare(sound):
+    return speech_only(sound)[MARGIN:-MARGIN]
+
+
+@pytest.fixture(scope="module")
+def sentences(data):
+    """Of over a second each, without silence at their ends."""
+    return [bare(audio.load(path)) for path in sorted(data.glob("emodb/wav/0[1234]a0?Ta.wav"))]
+
+
+def spoken(sentences, pauses):
+    """The sound, and the second at which each sentence starts."""
+    parts = [part for pause, sentence in zip(pauses, sentences, strict=False) for part in (hiss(pause, -300), sentence)]
+    return np.concatenate(parts), np.cumsum([len(part) for part in parts])[::2] / RATE
+
+
+def starts(sound, block=2**16):
+    return [turn.first / RATE for turn in turns(np.split(sound, range(block, len(sound), block)), 15)]
+
+
+def test_the_probabilities_are_those_of_sileros_own_model(speech):
+    import torch
+
+    threads = torch.get_num_threads()
+    import silero_vad
+
+    activity, model = detect(speech), silero_vad.load_silero_vad()
+    loudest = np.convolve(np.square(speech), np.ones(RATE // 4) / (RATE // 4)).max() ** 0.5
+    shown = torch.from_numpy(np.pad(speech * np.float32(0.1 / loudest), (-activity.origin, WINDOW)))
+    expected = model.audio_forward(shown, RATE)[0].numpy()
+    torch.set_num_threads(threads)
+    assert np.abs(activity.speech[:: WINDOW // HOP] - expected).mean() < 0.02
+
+
+@settings(max_examples=15)
+@given(st.floats(0, 10), st.floats(0, 10), st.sampled_from([-300, -65]), st.sampled_from([0.01, 1]))
+def test_the_speech_is_the_same_whatever_silence_is_around_it(speech, before, after, floor_db, gain):
+    padded = np.concatenate([hiss(before, floor_db), speech, hiss(after, floor_db, 1)]) * np.float32(gain)
+    assert len(speech_only(padded)) == pytest.approx(len(speech_only(speech)), abs=2 * HOP)
+    assert np.square(speech_only(padded) / gain).sum() == pytest.approx(np.square(speech).sum(), rel=0.002)
+
+
+@pytest.mark.parametrize(("pause", "left"), [(0.3, 0.3), (0.8, 0), (10, 0)])
+def test_long_pauses_are_taken_out_and_short_ones_stay(sentences, pause, left):
+    sound, _ = spoken(sentences, [0, pause])
+    assert len(bare(sound)) / RATE == pytest.approx(len(sound) / RATE - pause + left, abs=0.05)
+
+
+@pytest.mark.parametrize("snr", [-20, -10, -5])
+def test_speech_that_noise_hides_from_the_detector_is_kept(sentences, snr):
+    for sentence in sentences:
+        mixture = mix(sentence, hiss(9, 0)[: len(sentence)], snr)
+        assert len(bare(mixture)) > 0.9 * len(mixture)
+
+
+def test_noise_music_and_keypad_tones_are_not_speech(data):
+    keypad = tones([(697, 1209), (852, 1336), (941, 1477), (770, 1209)] * 3, 0.15, 0.1)
+    music = tones(
+        [[root * step * partial for step in (1, 1.26, 1.5) for partial in (1, 2)] for root in (220, 165, 196)], 1
+    )
+    rumble = audio.load(data / "noisex92/volvo.wav")
+    for sound in (hiss(3, -300), hiss(3, -300) + 0.3, hiss(0.001, -9), hiss(40, -15), rumble, keypad, music):
+        assert starts(sound) == []
+        assert np.array_equal(bare(sound), sound)
 
 
 @settings(max_examples=10)
-@given(st.lists(st.floats(0.8, 40), min_size=1, max_size=6), st.sampled_from([-200, -60]), st.integers(5000, 900_000))
-def test_segments_are_the_utterances_between_pauses(speech, pauses, floor_db, block):
-    spoken = np.trim_zeros(speech * (np.abs(speech) > 0.01))
-    sound = np.concatenate([part for pause in pauses for part in (np.zeros(int(16_000 * pause), np.float32), spoken)])
-    sound += hiss(250, floor_db)[: len(sound)]
-    found = list(segments(np.split(sound, range(block, len(sound), block))))
-    starts = np.cumsum(pauses) + np.arange(len(pauses)) * len(spoken) / 16_000
-    assert [first / 16_000 for first, _ in found] == pytest.approx(starts.tolist(), abs=0.15)
-    for first, samples in found:
-        assert np.array_equal(samples, sound[first : first + len(samples)])
-        assert len(samples) == pytest.approx(len(spoken), abs=4000)
+@given(st.lists(st.just(0.15) | st.floats(0.15, 25), min_size=12, max_size=12), st.integers(5000, 900_000))
+def test_a_long_recording_has_a_turn_for_each_sentence(sentences, pauses, block):
+    sound, expected = spoken(sentences, pauses)
+    assert starts(sound, block) == pytest.approx(expected.tolist(), abs=0.1)
 
 
-def test_speech_in_loud_noise_is_covered_without_gap_or_overlap(speech):
-    sound = mix(np.resize(speech, 16_000 * 95), hiss(95, 0), -10)
-    found = list(segments([sound]))
-    assert np.array_equal(np.concatenate([samples for _, samples in found]), sound)
-    assert all(1 < len(samples) / 16_000 <= 10 for _, samples in found)
+def test_short_speech_is_cut_only_where_it_pauses_for_a_second_however_long_the_file(sentences):
+    for lead in (0, 10, 27, 60):
+        sound, expected = spoken(sentences, [lead, 0.15, 0.8, 1.1])
+        assert starts(np.pad(sound, (0, 10 * RATE))) == pytest.approx(expected[[0, 3]].tolist(), abs=0.1)
 
 
-def test_one_clear_phrase_does_not_hide_the_drowned_speech_around_it(speech):
-    sound = mix(np.resize(speech, 16_000 * 29), hiss(29, 0), -10)
-    sound[: len(speech)] += 30 * speech
-    assert sum(len(samples) for _, samples in segments([sound])) > 26 * 16_000
+def test_speech_without_a_pause_is_covered_once_in_pieces_of_one_to_ten_seconds(sentences, monkeypatch):
+    def hearing_speech_throughout(samples):
+        return (activity := detect(samples))._replace(speech=np.ones_like(activity.speech))
+
+    # The detector itself soon tires of generated speech without a break.
+    monkeypatch.setattr("serflow.speech.turns.detect", hearing_speech_throughout)
+    sound = np.concatenate(sentences * 5)
+    found = list(turns([sound], 15))
+    assert all(1 <= len(turn.samples) / RATE <= 10 for turn in found)
+    assert all(np.array_equal(turn.samples, sound[turn.first : turn.end]) for turn in found)
+    gaps = np.diff([edge for turn in found for edge in (turn.first, turn.end)])[1::2]
+    assert gaps.min() >= 0
+    assert sum(len(turn.samples) for turn in found) > 0.95 * len(sound)

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import itertools
+import logging
 import os
 import shlex
 import signal
@@ -27,7 +28,7 @@ def main() -> None:
     ui.add_argument("--results", type=Path, default=Path("results"), help="the results folder (default: results)")
     predict = commands.add_parser("predict", help="name the emotions in recordings, with a saved model")
     predict.add_argument("model", metavar="MODEL_DIR", help="as in results/<experiment>/models/<model>")
-    predict.add_argument("audio", metavar="AUDIO", nargs="+", help="WAV, FLAC, MP3, Opus or M4A files, or folders")
+    predict.add_argument("audio", metavar="AUDIO", nargs="+", help="audio or video files, or folders")
     predict.add_argument("--format", choices=["table", "csv", "jsonl"], default="table")
     predict.add_argument("--plot", type=Path, metavar="FILE", help="also draw the timeline, as .png, .svg or .pdf")
     predict.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
@@ -71,6 +72,7 @@ def _predict(arguments: argparse.Namespace) -> None:
     # End quietly when piped into `head` or interrupted.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    logging.basicConfig(format="serflow: %(message)s")
     # Collecting garbage while importing only costs time.
     gc.disable()
     from serflow.saved.output import WRITERS

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 
-from serflow.audio import SAMPLE_RATE, Floats
+from serflow.audio import SAMPLE_RATE
 from serflow.batching import batches_of
 from serflow.devices import choose_device
 from serflow.errors import SerflowError
@@ -16,8 +17,9 @@ from serflow.features.extractor import Extractor, build_extractor
 from serflow.files import read_json
 from serflow.predictions.decisions import Decider
 from serflow.predictions.predictor import Predictor
-from serflow.saved.checks import checked_card
+from serflow.saved.checks import check_contents, checked_card, refusing
 from serflow.saved.recordings import Passage, Recording, passages
+from serflow.speech.turns import Turn
 from serflow.store.run_files import DECISIONS, WEIGHTS
 from serflow.training.examples import Examples
 from serflow.training.saving import load_model
@@ -25,7 +27,8 @@ from serflow.utterances import sounding_part
 
 BATCH_SECONDS = 120
 WHOLE_SECONDS = (15, 60)
-"""A recording gets one answer if it is no longer than the longest training utterance, within these bounds."""
+"""Speech is not cut at short pauses if it is no longer than the longest training utterance, within these bounds."""
+NO_EMOTION = "no emotion passes its threshold"
 
 
 def _raise(error: SerflowError) -> None:
@@ -36,11 +39,13 @@ class SavedModel:
     def __init__(self, folder: str | os.PathLike[str], device: str = "auto") -> None:
         folder = Path(folder).expanduser()
         self.card = card = checked_card(folder)
+        check_contents(folder, card)
         self.emotions = card.emotions
-        self.columns = ["path", "start", "end", "predicted", *(f"p_{emotion}" for emotion in card.emotions)]
+        self.columns = ["path", "start", "end", "predicted", *(f"p_{emotion}" for emotion in card.emotions), "note"]
         self._device, checkpoints = choose_device(device), card.checkpoints(folder)
-        model = load_model(folder / WEIGHTS, self._device, checkpoints)
-        self._predictor = Predictor(model, card.windows, Decider.of(read_json(folder / DECISIONS)))
+        with refusing(folder):
+            model = load_model(folder / WEIGHTS, torch.device("cpu"), checkpoints)
+        self._predictor = Predictor(model.to(self._device), card.windows, Decider.of(read_json(folder / DECISIONS)))
         self._extractors: dict[str, Extractor] = {}
         for name, feature in card.features.items():
             encoder = {"checkpoint": checkpoints[name], "device": device} if name in checkpoints else {}
@@ -57,8 +62,8 @@ class SavedModel:
     ) -> pd.DataFrame:
         """A row of `columns` for each short clip, and for each stretch of speech in a long recording.
 
-        `audio` is a file, a folder, an array with its `rate` in Hz, or a list of those. `predicted` is a list, and
-        empty for silence. A bad file raises a `SerflowError`, or is passed to `on_error` and skipped.
+        `audio` is a file, a folder, an array with its `rate` in Hz, or a list of those. `predicted` is a list. Where
+        it is empty, `note` says why. A bad file raises a `SerflowError`, or is passed to `on_error` and skipped.
         """
         tables = list(self.stream(audio, rate, on_error=on_error))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=self.columns)
@@ -74,20 +79,27 @@ class SavedModel:
         whole_seconds = float(np.clip(self.card.longest_seconds, *WHOLE_SECONDS))
         found = passages(audio, rate, whole_seconds, on_error)
         for batch in batches_of(found, _size, BATCH_SECONDS * SAMPLE_RATE):
-            table = pd.DataFrame([passage[:3] for passage in batch], columns=self.columns[:3])
-            sounds = {row: passage.samples for row, passage in enumerate(batch) if passage.samples is not None}
-            if sounds:
-                table = table.join(pd.DataFrame(self._answer(list(sounds.values())), index=list(sounds)))
+            table = pd.DataFrame(batch)
+            if spoken := {row: passage.turn for row, passage in enumerate(batch) if passage.turn}:
+                table = table.join(pd.DataFrame(self._answer(list(spoken.values())), index=list(spoken)))
             table = table.reindex(columns=self.columns)
-            yield table.assign(predicted=[cell if isinstance(cell, list) else [] for cell in table["predicted"]])
+            predicted = [cell if isinstance(cell, list) else [] for cell in table["predicted"]]
+            notes = [
+                note or ("" if found else NO_EMOTION) for note, found in zip(table["note"], predicted, strict=True)
+            ]
+            yield table.assign(predicted=predicted, note=notes)
 
-    def _answer(self, sounds: list[Floats]) -> dict[str, object]:
+    def _answer(self, turns: list[Turn]) -> dict[str, object]:
+        sounds, speech = [turn.samples for turn in turns], [turn.speech for turn in turns]
         if self.card.trim_db:
             sounds = [samples[slice(*sounding_part(samples, self.card.trim_db))] for samples in sounds]
-        features = {name: list(extractor.each(sounds)) for name, extractor in self._extractors.items()}
+        features = {
+            name: list(self._extractors[name].each(speech if FEATURE_SETS[feature.kind].speech_only else sounds))
+            for name, feature in self.card.features.items()
+        }
         clips = pd.DataFrame({"n_samples": [len(samples) for samples in sounds]})
         return self._predictor.answer(clips, Examples.unlabelled(features, self._device))
 
 
 def _size(passage: Passage) -> int:
-    return SAMPLE_RATE if passage.samples is None else len(passage.samples)
+    return len(passage.turn.samples) if passage.turn else SAMPLE_RATE

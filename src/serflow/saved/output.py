@@ -24,8 +24,8 @@ def write_jsonl(tables: Iterable[pd.DataFrame], columns: Sequence[str], file: Te
 
 
 def write_table(tables: Iterable[pd.DataFrame], columns: Sequence[str], file: TextIO) -> None:
-    """For reading. The path comes last, since its width is not known beforehand."""
-    emotions = [column.removeprefix("p_") for column in columns[4:]]
+    """For reading. The path and any note come last, since their width is not known beforehand."""
+    emotions = [column.removeprefix("p_") for column in columns[4:-1]]
     width = max(12, *map(len, emotions))
     print(
         f"{'start':>8} {'end':>8}  {'predicted':{width}}",
@@ -34,12 +34,14 @@ def write_table(tables: Iterable[pd.DataFrame], columns: Sequence[str], file: Te
         file=file,
     )
     for table in tables:
-        for path, start, end, predicted, *probabilities in _flat(table).itertuples(index=False):
+        for path, start, end, predicted, *probabilities, note in _flat(table).itertuples(index=False):
             cells = [
                 ("" if pd.isna(p) else f"{p:.2f}").rjust(max(4, len(name)))
                 for name, p in zip(emotions, probabilities, strict=True)
             ]
-            print(f"{start:8.2f} {end:8.2f}  {predicted:{width}}", *cells, f" {path}", file=file)
+            print(
+                f"{start:8.2f} {end:8.2f}  {predicted:{width}}", *cells, f" {path}" + (note and f" ({note})"), file=file
+            )
         file.flush()
 
 

@@ -1,6 +1,7 @@
 """What users give a saved model, as a stream of passages to answer for."""
 
 import itertools
+import logging
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -12,12 +13,14 @@ import numpy as np
 from serflow import audio
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.errors import SerflowError
-from serflow.saved import speech
 from serflow.sources.decoders import BrokenAudioError
-from serflow.sources.manifest import AUDIO_SUFFIXES, printable, scan
+from serflow.sources.manifest import audio_among, printable, scan
+from serflow.speech.turns import Turn, turns
 
 MAX_CHANNELS = 32
-MIN_SECONDS = 0.1
+SILENCE, NO_SPEECH = "silence", "no speech detected"
+INAUDIBLE = 1e-4
+"""Three steps of 16-bit audio, as dither leaves."""
 Recording = str | os.PathLike[str] | np.ndarray
 
 
@@ -25,8 +28,9 @@ class Passage(NamedTuple):
     path: str | None
     start: float
     end: float
-    samples: Floats | None
-    """None for silence."""
+    turn: Turn | None
+    note: str = ""
+    """Why it has no turn."""
 
 
 def passages(
@@ -35,7 +39,7 @@ def passages(
     whole_seconds: float,
     on_error: Callable[[SerflowError], None],
 ) -> Iterator[Passage]:
-    """A recording of up to `whole_seconds` is one passage. A longer one has one for each stretch of speech."""
+    """A passage for each turn, or one for all of a recording that has no speech, or is short and has one turn."""
     for recording in _listed(given):
         if not isinstance(recording, str | os.PathLike):
             samples = _mono(recording, rate)
@@ -62,9 +66,12 @@ def _listed(given: Any) -> Iterable[Recording]:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if found := [path / file.name for file in scan(path, archives=False).files if file.suffix in AUDIO_SUFFIXES]:
-        return found
-    raise SerflowError(f"{path}: no audio files ({', '.join(AUDIO_SUFFIXES)})")
+    found, skipped = audio_among(scan(path, archives=False))
+    if not found:
+        raise SerflowError(f"{printable(path)}: no audio files. {skipped}".rstrip())
+    if skipped:
+        logging.getLogger("serflow").warning("%s: %s", printable(path), skipped)
+    return [path / file.name for file in found]
 
 
 def _mono(array: Any, rate: float | None) -> Floats:
@@ -76,34 +83,28 @@ def _mono(array: Any, rate: float | None) -> Floats:
             raise SerflowError("Samples must be floats, or integers of 8, 16 or 32 bits.")
         half = 2.0 ** (8 * samples.dtype.itemsize - 1)
         samples = samples / half - (samples.dtype.kind == "u")
-    if samples.ndim == 2 and 0 < min(samples.shape) <= MAX_CHANNELS:
-        samples = samples.mean(axis=int(np.argmin(samples.shape)))
+    if samples.dtype.kind == "f" and samples.ndim == 2 and 0 < min(samples.shape) <= MAX_CHANNELS:
+        samples = audio.mix_down(samples if samples.shape[1] < samples.shape[0] else samples.T)
     if samples.dtype.kind != "f" or samples.ndim != 1 or not len(samples) or not np.isfinite(samples).all():
         raise SerflowError("An array must hold finite samples, in one dimension or with channels as a second.")
     return audio.resample(samples.astype(np.float32), rate)
 
 
 def _cut(path: str | None, blocks: Iterator[Floats], whole_seconds: float) -> Iterator[Passage]:
-    length = 0
+    length, audible = 0, False
 
     def counted() -> Iterator[Floats]:
-        nonlocal length
+        nonlocal length, audible
         for block in blocks:
-            length += len(block)
+            length, audible = length + len(block), audible or (len(block) > 0 and np.ptp(block) > INAUDIBLE)
             yield block
 
-    rest, opening = counted(), []
-    for block in rest:
-        opening.append(block)
-        if length > whole_seconds * SAMPLE_RATE:
-            found = speech.segments(itertools.chain(opening, rest))
-            break
+    found = turns(counted(), whole_seconds)
+    opening = list(itertools.islice(found, 2))
+    if not opening:
+        yield Passage(path, 0.0, length / SAMPLE_RATE, None, NO_SPEECH if audible else SILENCE)
+    elif len(opening) == 1 and length <= whole_seconds * SAMPLE_RATE:
+        yield Passage(path, 0.0, length / SAMPLE_RATE, opening[0])
     else:
-        samples = np.concatenate(opening)
-        found = iter([] if length < MIN_SECONDS * SAMPLE_RATE or speech.is_silent(samples) else [(0, samples)])
-    silent = True
-    for first, samples in found:
-        silent = False
-        yield Passage(path, first / SAMPLE_RATE, (first + len(samples)) / SAMPLE_RATE, samples)
-    if silent:
-        yield Passage(path, 0.0, length / SAMPLE_RATE, None)
+        for turn in itertools.chain(opening, found):
+            yield Passage(path, turn.first / SAMPLE_RATE, turn.end / SAMPLE_RATE, turn)

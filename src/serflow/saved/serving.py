@@ -12,14 +12,14 @@ import yaml
 
 from serflow.errors import SerflowError
 from serflow.files import write_text
+from serflow.saved.card import MLMODEL, PYFUNC
 from serflow.saved.model import SavedModel
 
 USAGE = "Send records with `audio` (a file's bytes in base64), or with `samples` and `rate`."
 
 
 def write_mlmodel(folder: Path) -> None:
-    flavour = {"loader_module": __name__, "data": "."}
-    write_text(folder / "MLmodel", yaml.safe_dump({"flavors": {"python_function": flavour}}))
+    write_text(folder / MLMODEL, yaml.safe_dump({"flavors": {"python_function": PYFUNC}}))
 
 
 class Served:

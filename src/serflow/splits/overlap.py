@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from serflow.seeding import seed_for
 from serflow.splits.units import VOICE, copies_of
 
 COLUMNS = ("speaker", "utterance", "sentence")
@@ -54,10 +53,3 @@ def _incomparable(training: pd.DataFrame, test: pd.DataFrame, column: str) -> pd
         others = ~(test["population_named"] & bool(named))
         doubtful |= others.mask(test["population"] == population, rows[column].hasnans)
     return doubtful
-
-
-def describe_heard(utterances: pd.DataFrame, corpus: str) -> pd.DataFrame:
-    """A saved model's training utterances, without signatures."""
-    prefix = "" if "corpus" in utterances else f"{corpus}/"
-    names = utterances[list(COLUMNS)].map(lambda name: f"{seed_for(prefix + name):x}", na_action="ignore").astype("str")
-    return names.assign(fingerprint=utterances["fingerprint"], labels=utterances["labels"])

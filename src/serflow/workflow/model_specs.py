@@ -11,11 +11,10 @@ from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS, WINDOW_SETTINGS
 from serflow.models import ENCODER_BRANCH, FINE_TUNED, FUSION, KERNEL_HEAD, MODELS, NETWORKS, file_name, parts_of
 from serflow.saved.card import CARD, Card, Feature, encoder_folder
-from serflow.saved.checks import checked_card
+from serflow.saved.checks import check_contents, checked_card
 from serflow.settings.data import WindowSettings
 from serflow.sources.manifest import scan
 from serflow.store.digests import digest
-from serflow.windows import to_samples
 from serflow.workflow.config import Experiment
 
 RIDGE = "serflow.training.ridge:fit"
@@ -105,6 +104,7 @@ def denoised(model: PlannedModel, experiment: Experiment) -> PlannedModel:
 
 def _saved(name: str, card: Card) -> PlannedModel:
     folder = Path(name).expanduser().absolute()
+    check_contents(folder, card)
     checkpoints = {encoder: Checkpoint.open(encoder_folder(folder, encoder)) for encoder in card.encoders}
     code = [*sorted(NETWORKS), *(checkpoint.family for checkpoint in checkpoints.values())]
     saved = Saved(folder, digest(scan(folder).files), card.trained_on.condition)
@@ -162,19 +162,8 @@ def _papers_model(model: PlannedModel, parts: list[str], experiment: Experiment,
         return
     model.network, model.settings, model.windows = FUSION, {"branches": branches}, experiment.windows
     model.code.append(FUSION)
-    model.window_steps = {name: _window_steps(feature, experiment.windows) for name, feature in model.features.items()}
+    model.window_steps = {name: feature.window_steps(experiment.windows) for name, feature in model.features.items()}
     if len(branches) > 1:
         model.settings["fusion"] = networks["fusion"]
     if multilabel:
         model.settings["focal"] = networks["focal"]
-
-
-def _window_steps(feature: Feature, windows: WindowSettings) -> tuple[int, int]:
-    if (layout := FEATURE_SETS[feature.kind].layout) != "frames":
-        return int(layout == "windows"), 1
-    hop, step, length = feature.settings["hop_length"], to_samples(windows.step), to_samples(windows.seconds)
-    if step % hop or length % hop:
-        raise SerflowError(
-            f"windows.step and windows.seconds must be whole numbers of {feature.kind}'s hop of {hop} samples."
-        )
-    return step // hop, length // hop
