@@ -95,6 +95,12 @@ def test_a_long_recording_has_a_turn_for_each_sentence(sentences, pauses, block)
     assert starts(sound, block) == pytest.approx(expected.tolist(), abs=0.1)
 
 
+def test_a_gap_between_sentences_is_cut_before_a_longer_breath_that_is_near_it(sentences):
+    hesitant = np.concatenate([sentences[1][: RATE // 2], hiss(0.4, -80), sentences[1][RATE // 2 :]])
+    sound, expected = spoken([sentences[0], hesitant, sentences[2]], [0, 0.15, 20])
+    assert starts(sound) == pytest.approx(expected.tolist(), abs=0.1)
+
+
 def test_short_speech_is_cut_only_where_it_pauses_for_a_second_however_long_the_file(sentences):
     for lead in (0, 10, 27, 60):
         sound, expected = spoken(sentences, [lead, 0.15, 0.8, 1.1])

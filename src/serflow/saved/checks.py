@@ -30,12 +30,8 @@ from serflow.store.run_files import DECISIONS, WEIGHTS
 def checked_card(folder: Path) -> Card:
     """Reads no weights."""
     card = Card.read(folder)
-    for name in [
-        CARD,
-        DECISIONS,
-        *card.binary_files,
-        *(encoder_folder(Path(), name) / CONFIG for name in card.encoders),
-    ]:
+    configs = [str(encoder_folder(Path(), name) / CONFIG) for name in card.encoders]
+    for name in [CARD, DECISIONS, *card.binary_files, *configs]:
         if not (folder / name).is_file():
             raise SerflowError(f"{folder} lacks {name}. Copy the whole folder.")
         if not (folder / name).resolve().is_relative_to(folder.resolve()):

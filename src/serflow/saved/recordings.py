@@ -96,7 +96,7 @@ def _cut(path: str | None, blocks: Iterator[Floats], whole_seconds: float) -> It
     def counted() -> Iterator[Floats]:
         nonlocal length, audible
         for block in blocks:
-            length, audible = length + len(block), audible or (len(block) > 0 and np.ptp(block) > INAUDIBLE)
+            length, audible = length + len(block), audible or bool(len(block) and np.ptp(block) > INAUDIBLE)
             yield block
 
     found = turns(counted(), whole_seconds)

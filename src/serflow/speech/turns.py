@@ -12,8 +12,8 @@ from serflow.speech.detector import Activity, detect, frames_in
 from serflow.speech.spans import LIKELY, PHRASE_PAUSE, Span, in_samples, joined, runs, speech_frames
 
 MIN_PAUSE, MIN_TURN, MAX_TURN = frames_in(0.13), frames_in(1), frames_in(10)
-QUIET_DB, UNVOICED_DB = -30, -12
-"""A pause is so far below the speech on both sides, or the second where the detector hears no speech either."""
+DEAD_DB, QUIET_DB, UNVOICED_DB = -60, -30, -12
+"""Against the speech on both sides. A pause is quiet, or only a little lower if the detector hears no speech in it."""
 LOOK_AHEAD_SECONDS, RUN_UP = 15, frames_in(0.5)
 
 
@@ -67,8 +67,8 @@ class _Phrase(NamedTuple):
         unvoiced = (self.activity.speech[first:end] < LIKELY) & (level < UNVOICED_DB)
         quiet = runs((level < QUIET_DB) | unvoiced | ~self.kept[first:end])
         pauses = [(start, stop) for start, stop in quiet if stop - start >= MIN_PAUSE]
-        # Those between sentences are the longest and the deepest.
-        pauses.sort(key=lambda pause: np.maximum(level[slice(*pause)], 3 * QUIET_DB).sum())
+        # Dead silence most likely lies between sentences, and so does a longer pause.
+        pauses.sort(key=lambda pause: (level[slice(*pause)].min() > DEAD_DB, pause[0] - pause[1]))
         return ((first + start, first + stop) for start, stop in _cut((0, end - first), pauses, power))
 
 
