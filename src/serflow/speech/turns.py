@@ -68,7 +68,7 @@ class _Phrase(NamedTuple):
         quiet = runs((level < QUIET_DB) | unvoiced | ~self.kept[first:end])
         pauses = [(start, stop) for start, stop in quiet if stop - start >= MIN_PAUSE]
         # Dead silence most likely lies between sentences, and so does a longer pause.
-        pauses.sort(key=lambda pause: (level[slice(*pause)].min() > DEAD_DB, pause[0] - pause[1]))
+        pauses.sort(key=lambda pause: ((level[slice(*pause)] < DEAD_DB).sum(), pause[1] - pause[0]), reverse=True)
         return ((first + start, first + stop) for start, stop in _cut((0, end - first), pauses, power))
 
 
