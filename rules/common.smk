@@ -26,7 +26,9 @@ def brief_errors():
 
 with brief_errors():
     session = Session(
-        config | choose_run(workflow.config_settings.overwrite_config), Path(workflow.basedir) / "scripts"
+        config | choose_run(workflow.config_settings.overwrite_config),
+        Path(workflow.basedir) / "scripts",
+        workflow.configfiles,
     )
     RESULTS = session.results
     # Snakemake takes braces for wildcards, and has no way to escape them.

@@ -108,10 +108,31 @@ def test_a_model_or_encoder_in_use_stops_the_run_before_anything_changes(tmp_pat
     assert content(tmp_path / "mine") == whole[0]
 
 
-def test_a_folder_in_the_way_is_named(tmp_path):
-    put(tmp_path / "mine", {"metrics.csv/part-1": "x"})
-    with pytest.raises(SerflowError, match=r"metrics\.csv stands where"):
+@pytest.mark.parametrize("corpus", ["mine", "mine/tables"])
+def test_the_users_files_in_a_corpus_folder_stay_while_serflows_own_are_replaced(tmp_path, corpus):
+    votes, inputs = {"tables/more.csv": "votes"}, [tmp_path / corpus]
+    put(tmp_path / "mine", votes)
+    assert show(tmp_path, stored(tmp_path, "old", OLD), inputs=inputs) == (OLD | votes, [], "")
+    files, aside, told = show(tmp_path, stored(tmp_path, "new", NEW), inputs=inputs)
+    assert (files, aside) == (NEW | votes, [])
+    assert "more.csv is an input" in told
+
+
+@pytest.mark.parametrize(("own", "named"), [("metrics.csv/part-1", "metrics.csv"), ("tables", "tables")])
+def test_a_folder_or_file_in_the_way_is_named_before_anything_changes(tmp_path, own, named):
+    put(tmp_path / "mine", {own: "x"})
+    with pytest.raises(SerflowError, match=f"mine/{named} stands where"):
         show(tmp_path, stored(tmp_path, "old", OLD))
+    assert content(tmp_path / "mine") == {own: "x"}
+
+
+def test_an_edit_stays_when_another_configuration_gives_the_same_file(tmp_path):
+    show(tmp_path, stored(tmp_path, "old", OLD))
+    put(tmp_path / "mine", edit := {"metrics.csv": "a\n9\n"})
+    folder = ExperimentFolder(tmp_path, "mine")
+    folder.switch_to(["alike", "model"], [stored(tmp_path, "alike", OLD)], [])
+    folder.add(stored(tmp_path, "model", {"weights": "0"}, "models/tiny"))
+    assert content(folder.path) == OLD | edit | {"models/tiny/weights": "0"}
 
 
 def test_a_job_of_an_earlier_invocation_shows_nothing(tmp_path):

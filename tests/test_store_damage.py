@@ -75,6 +75,7 @@ def test_a_damaged_status_or_format_is_worked_out_again(run, tmp_path, content):
         path.write_bytes(content)
     claim_store(tmp_path)
     assert read_json(tmp_path / "store" / "format.json") == 1
+    assert (tmp_path / "store" / "damaged" / "format.json").read_bytes() == content
     assert read_status(run)["state"] == FINISHED
     (run / "training.json").unlink()
     assert read_status(run)["state"] == FAILED

@@ -1,6 +1,8 @@
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ import pytest
 from workflows import CHECKOUT, command, configured, snakemake, tracked_runs
 
 from serflow.errors import SerflowError
+from serflow.files import write_text
+from serflow.jobs.views import view_of
 from serflow.metrics.tidy import read_metrics
 from serflow.store.experiment_folder import ExperimentFolder
 from serflow.tracking.location import sqlite_uri, tracking_uri
@@ -143,6 +147,21 @@ def test_an_experiments_own_file_can_be_its_input(finished, tmp_path, data):
     assert not table.with_name("predictions.parquet").exists()
 
 
+@pytest.mark.parametrize("is_config", [False, True])
+def test_the_config_file_and_the_files_of_a_corpus_under_data_are_inputs(tmp_path, data, is_config):
+    own = shutil.copytree(data / "emodb", tmp_path / "emodb") / "labels.parquet"
+    own.write_text("mine")
+    places = {"data": str(data if is_config else tmp_path), "results": str(tmp_path)}
+    config = {"run": "emodb", "experiments": {"emodb": {"corpus": "emodb"}}, **places}
+    session = Session(config, CHECKOUT / "scripts", [own] * is_config)
+    session.begin(data_only=True)
+    (job,) = session.plan.jobs("labels_view")
+    write_text(job.target, "serflow's")
+    ExperimentFolder(tmp_path, "emodb").add(view_of(job))
+    assert own.read_text() == "mine"
+    assert f"{own} is an input" in session.closing_words()
+
+
 @pytest.mark.parametrize(
     ("damaged", "stage"),
     [
@@ -195,6 +214,13 @@ def test_a_tracking_uri_that_names_no_database_is_left_alone(tmp_path):
     with pytest.raises(SerflowError, match="is damaged or is no database"):
         sync(tmp_path, sqlite_uri(path))
     assert path.read_text() == "path,emotion\n" * 99
+
+
+def test_a_database_that_mlflow_cannot_use_is_named_without_a_traceback(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database:
+        database.execute("create table tags (name)")
+    with pytest.raises(SerflowError, match="MLflow could not be updated: no such table"):
+        sync(tmp_path, tracking_uri(tmp_path))
 
 
 def test_a_moved_folder_with_damaged_records_gets_its_mlflow_store_back_without_training(finished, tmp_path, data):

@@ -95,6 +95,8 @@ class ExperimentFolder:
         }
         outdated = [name for name in files if name not in wanted and files[name]["view"] not in self._record["views"]]
         due = [*outdated, *(name for name, copy in wanted.items() if not self._holds(name, copy))]
+        for name in due:
+            self._check_way(name, writing=name in wanted)
         due = [name for name in due if not self._must_stay(name, wanted.get(name))]
         self._withdraw(due)
         # Recorded first, so that no copy passes for the user's after a crash.
@@ -116,30 +118,42 @@ class ExperimentFolder:
         files[name] = {"view": copy.view, **mark}
         return True
 
+    def _check_way(self, name: str, *, writing: bool) -> None:
+        path, folders = self.path / name, self._folders_above(name)
+        if name.startswith(f"{MODELS}/") and (used := next(filter(self._is_input, folders[:-2]), None)):
+            raise SerflowError(
+                f"This run would both score and replace the saved model {used}. "
+                "Copy that folder elsewhere and list the copy, or score it in an experiment of another name."
+            )
+        if writing and path.is_dir():
+            raise SerflowError(f"The folder {path} stands where serflow must write a file. Move or rename it.")
+        if writing and (file := next(filter(Path.is_file, folders), None)):
+            raise SerflowError(f"The file {file} stands where serflow must make a folder. Move or rename it.")
+
     def _must_stay(self, name: str, copy: _Copy | None) -> bool:
         path, known = self.path / name, self._record["files"].get(name, {})
-        inputs = [given for given in map(Path, self._record["inputs"]) if given.exists()]
-        if name.startswith(f"{MODELS}/"):
-            within = [self.path / parent for parent in Path(name).parents[:-2]]
-            if used := next((folder for folder in within if _is_among(folder, inputs)), None):
-                raise SerflowError(
-                    f"This run would both score and replace the saved model {used}. "
-                    "Copy that folder elsewhere and list the copy, or score it in an experiment of another name."
-                )
-        if path.is_dir() and copy:
-            raise SerflowError(f"The folder {path} stands where serflow must write a file. Move or rename it.")
         if not path.is_file():
             return False
-        if _is_among(path, inputs):
+        # A corpus's reader may use any file of its folder.
+        if self._is_input(path) or (not known and any(map(self._is_input, self._folders_above(name)))):
             if copy:
                 self._note(f"{path} is an input, so it was left alone. serflow's own version is {copy.source}.")
             return True
         # An edit of a file that is still current is the user's business, but a changed model is not this model.
         current = copy and known.get("sha256") == copy.sha256 and not name.startswith(f"{MODELS}/")
         if copy and current and not _looks_damaged(path, copy.source):
+            known["view"] = copy.view
             self._note(f"{path} has been edited, and was left alone. Delete it to get serflow's version back.")
             return True
         return False
+
+    def _folders_above(self, name: str) -> list[Path]:
+        """From the innermost to the experiment's own."""
+        return [self.path / parent for parent in Path(name).parents]
+
+    def _is_input(self, path: Path) -> bool:
+        """Under any name: through a link, or in other letter case."""
+        return path.exists() and any(map(path.samefile, filter(Path.exists, map(Path, self._record["inputs"]))))
 
     def _withdraw(self, names: Iterable[str]) -> None:
         aside, moved = self.path / SET_ASIDE / self._record["started"], []
@@ -152,18 +166,13 @@ class ExperimentFolder:
                 moved.append(name)
             # A folder stays if it holds anything else.
             with suppress(OSError):
-                for parent in Path(name).parents[:-1]:
-                    (self.path / parent).rmdir()
+                for folder in self._folders_above(name)[:-1]:
+                    folder.rmdir()
         if moved:
             self._note(f"Moved out of the way to {aside}, since they may hold work of yours: {', '.join(moved)}.")
 
     def _note(self, text: str) -> None:
         self._record["notes"].append(text)
-
-
-def _is_among(path: Path, others: Iterable[Path]) -> bool:
-    """Under any name: through a link, or in other letter case."""
-    return path.exists() and any(map(path.samefile, others))
 
 
 def _looks_damaged(path: Path, original: Path) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from serflow.errors import SerflowError
 from serflow.files import read_json, write_json
-from serflow.store.damage import is_readable
+from serflow.store.damage import discard, is_readable
 
 FORMAT = 1
 
@@ -14,6 +14,8 @@ def claim_store(results: Path) -> None:
     marker = results / "store" / "format.json"
     found = read_json(marker) if is_readable(marker) else None
     if not isinstance(found, int):
+        if marker.exists():
+            discard(results, marker)
         write_json(marker, FORMAT)
     elif found > FORMAT:
         raise SerflowError(f"{results} has format {found}, and this serflow reads {FORMAT}. Upgrade serflow.")

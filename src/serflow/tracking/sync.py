@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from serflow.errors import SerflowError
 from serflow.store.digests import code_digest, digest
 from serflow.store.experiment_folder import ExperimentFolder
 from serflow.store.status import FAILED, FINISHED, RUNNING
@@ -17,7 +18,7 @@ from serflow.tracking.location import discard_damaged_store, writing_lock
 from serflow.tracking.relocation import ARTIFACTS
 from serflow.tracking.scores import as_metrics, figures_of, plot_confusions
 from serflow.tracking.snapshots import Snapshot, begun, is_whole
-from serflow.tracking.store import TrackedExperiment, prepare_store
+from serflow.tracking.store import TRACKING_ERRORS, TrackedExperiment, prepare_store
 
 LEVEL = "serflow.level"
 PARENTS = {
@@ -31,15 +32,25 @@ PARENTS = {
 def sync(results: Path, uri: str, *, running: Collection[str] = ()) -> None:
     """An experiment that the user has deleted in MLflow stays deleted, unless it is `running`."""
     discard_damaged_store(results, uri)
-    with writing_lock(results):
-        prepare_store(results, uri)
-        for name, ledger in read_ledgers(results):
-            if snapshots := begun(results, ledger):
-                experiment = TrackedExperiment(uri, name, results / ARTIFACTS / name, restore=name in running)
-                if not experiment.deleted:
-                    _sync_experiment(experiment, snapshots)
-                    for key, page in _current_report(results, name):
-                        _sync_report(experiment, key, page)
+    try:
+        with writing_lock(results):
+            _sync_ledgers(results, uri, running)
+    except TRACKING_ERRORS as error:
+        raise SerflowError(
+            f"MLflow could not be updated: {error}\nNo result is lost. "
+            "Check tracking_uri and the free disk space, or move a damaged database away, and run again."
+        ) from None
+
+
+def _sync_ledgers(results: Path, uri: str, running: Collection[str]) -> None:
+    prepare_store(results, uri)
+    for name, ledger in read_ledgers(results):
+        if snapshots := begun(results, ledger):
+            experiment = TrackedExperiment(uri, name, results / ARTIFACTS / name, restore=name in running)
+            if not experiment.deleted:
+                _sync_experiment(experiment, snapshots)
+                for key, page in _current_report(results, name):
+                    _sync_report(experiment, key, page)
 
 
 def _sync_experiment(experiment: TrackedExperiment, snapshots: dict[str, Snapshot]) -> None:

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from serflow.files import remove_abandoned_drafts, replacing
 from serflow.jobs.job import FAILURES
 from serflow.jobs.views import view_of
 from serflow.models import parts_of
+from serflow.sources.manifest import locate
 from serflow.store.digests import PACKAGE, digest
 from serflow.store.experiment_folder import ExperimentFolder
 from serflow.store.version import claim_store
@@ -32,8 +33,10 @@ from serflow.workflow.view_jobs import plan_data_views, plan_result_views
 
 
 class Session:
-    def __init__(self, config: Mapping[str, Any], scripts: Path) -> None:
+    def __init__(self, config: Mapping[str, Any], scripts: Path, config_files: Iterable[str | Path] = ()) -> None:
         self.config = check_config(config)
+        self._config_files = list(config_files)
+        self._data = Path(self.config.data).expanduser().absolute()
         self.results = Path(self.config.results).expanduser().absolute()
         self.plan = Plan(self.results, scripts)
         self.library = self.results / "store" / "library"
@@ -55,23 +58,28 @@ class Session:
         if not data_only:
             discard_damaged_store(self.results, self._uri)
         self.plan_jobs(data_only=data_only)
+        inputs = sorted(self._inputs())
         for name, folder in self._folders.items():
             views = [job for job in self.plan.jobs(*VIEWS) if job.title == name]
             finished = [view_of(job) for job in views if job.done]
-            folder.switch_to([job.key for job in views], finished, self._inputs(), partial=data_only)
+            folder.switch_to([job.key for job in views], finished, inputs, partial=data_only)
         self._published = True
 
-    def _inputs(self) -> Iterator[Path]:
-        """The tables of all experiments, and the saved models and encoders of those that are run."""
+    def _inputs(self) -> set[Path]:
+        """The configuration, the corpora that it gives a path for, and all that the experiments being run read."""
+        paths: list[str | Path | None] = [*self._config_files]
         for name, experiment in self.config.experiments.items():
-            paths = [corpus.path for corpus in [*experiment.corpus, *(experiment.test_corpus or [])]]
-            paths += [part for model in experiment.models for part in parts_of(model) if name in self.config.run]
-            yield from (Path(path).expanduser().absolute() for path in paths if path)
+            corpora = [*experiment.corpus, *(experiment.test_corpus or [])]
+            paths += [corpus.path for corpus in corpora]
+            if name in self.config.run:
+                paths += [locate(self._data, corpus.format) for corpus in corpora if not corpus.path]
+                paths += [part for model in experiment.models for part in parts_of(model)]
+        return {Path(path).expanduser().absolute() for path in paths if path}
 
     def plan_jobs(self, *, data_only: bool = False) -> None:
         """Check the data against the settings, and describe every job. No job has started yet."""
         claim_store(self.results)
-        sources = Sources(Path(self.config.data).expanduser().absolute(), self.results)
+        sources = Sources(self._data, self.results)
         for name in self.config.run:
             try:
                 experiment = trimming_as_saved(self.config.experiments[name])
