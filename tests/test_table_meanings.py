@@ -169,6 +169,12 @@ def test_several_columns_that_could_be_the_speaker(read):
     assert read("path,emotion,speaker_id,speaker", *rows).table.speaker[3] == "Cem"
 
 
+def test_a_column_that_says_speaker_outranks_one_that_may_be(read):
+    table = read("path,emotion,subject,speaker_id,voice group", "a,joy,work,1,alto", "b,fear,work,2,bass").table
+    assert table.speaker.tolist() == ["1", "2"]
+    assert table.table_voice_group.tolist() == ["alto", "bass"]
+
+
 def test_the_participants_of_a_listening_test_are_not_speakers(read):
     lines = ("path,emotion,participant,actor", "a,joy,1,x", "a,joy,2,x", "b,fear,1,y", "b,fear,2,y")
     assert read(*lines).table.speaker.tolist() == ["x", "y"]
@@ -231,6 +237,7 @@ def test_two_labels_in_a_cell_make_a_corpus_multilabel_if_common_or_asked_for(la
 
 def test_a_colon_inside_a_name_and_codes_that_are_lists(labelled):
     assert labelled(["1: anger", "2: joy"]).table.labels.tolist() == [["1: anger"], ["2: joy"]]
+    assert labelled(["joy", "joy:3", "joy: 0.8"]).table.labels.tolist() == [["joy"], ["joy:3"], ["joy: 0.8"]]
     assert labelled(["1,0", "3,10"], labels="several").table.labels.tolist() == [["0", "1"], ["10", "3"]]
 
 

@@ -67,16 +67,12 @@ def find_speaker(columns: Columns, utterances: pd.Series) -> None:
     """Give the role to a column such as `speaker_id` or `actor`."""
     if not columns.is_open("speaker"):
         return
-    found = {}
-    for key, column in columns.candidates().items():
-        word = re.sub(r"\W", "", key)
-        if _SPEAKER.fullmatch(word):
-            found[key] = cells.names(column)
-        elif _SPEAKER_OR_LISTENER.fullmatch(word):
-            names = cells.names(column)
-            # In a listening test, each recording has several participants.
-            if names.groupby(utterances).nunique().median() <= 1:
-                found[key] = names
+    found = _named_like(columns, _SPEAKER) or {
+        key: names
+        for key, names in _named_like(columns, _SPEAKER_OR_LISTENER).items()
+        # In a listening test, each recording has several participants.
+        if names.groupby(utterances).nunique().median() <= 1
+    }
     if len({pd.factorize(names)[0].tobytes() for names in found.values()}) > 1:
         raise SerflowError(
             f"each of {columns.listing(list(found))} could be the speaker, and they group the rows differently. "
@@ -84,3 +80,8 @@ def find_speaker(columns: Columns, utterances: pd.Series) -> None:
         )
     if found:
         columns.roles["speaker"] = next(iter(found))
+
+
+def _named_like(columns: Columns, header: re.Pattern[str]) -> dict[str, pd.Series]:
+    candidates = columns.candidates().items()
+    return {key: cells.names(column) for key, column in candidates if header.fullmatch(re.sub(r"\W", "", key))}

@@ -67,9 +67,12 @@ def _listed(text: str, several: bool) -> Names:
 
 
 def _parts(name: str, known: Collection[str] | None) -> Names:
-    """`calm:glad` is two labels beside `calm` or `glad`, while `1: anger` or `anger:high` is the name of a class."""
+    """`calm:glad` is two labels beside `calm` or `glad`, while `1: anger` or `anger:3` is the name of a class."""
     parts = _tidy(_MAYBE_SEPARATOR.split(name))
-    return parts if known is None or any(part in known for part in parts) else (name,)
+    if known is None:
+        return parts
+    numbered = any(WHOLE_NUMBER.fullmatch(part) or _DECIMAL.fullmatch(part) for part in parts)
+    return parts if not numbered and any(part in known for part in parts) else (name,)
 
 
 def _tidy(parts: Iterable[str]) -> Names:

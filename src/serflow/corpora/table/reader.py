@@ -26,7 +26,7 @@ PER_UTTERANCE = {"speaker": cells.speakers, "split": cells.splits}
 OUR_COLUMNS = re.compile(
     "utterance|labels|raters|dropped|corpus|clip|noise|snr|bandwidth|role|group|screened|broken|fingerprint|"
     "(file_)?duration|first_sample|n_samples|share_.*|path|speaker|start|end|split|emotion|rater|"
-    "signature|copy_group|speaker_group|population|population_named"
+    "signature|(copy|speaker|unit|voice)_group|population(_named)?"
 )
 
 
