@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.alterations import alterations
 from serflow import audio
+from serflow.copies.background import matches_beyond_background
 from serflow.copies.groups import copy_groups
 from serflow.copies.matching import matches
 from serflow.copies.signatures import signature
@@ -43,6 +44,25 @@ def test_a_shared_hum_or_beep_makes_no_copies(takes):
     assert not len(matches([signature(sound.astype(np.float32)) for sound in sounds]))
 
 
+@pytest.mark.parametrize("shared", ["prompt", "noise"])
+def test_a_sound_that_all_clips_share_neither_ties_them_together_nor_hides_their_copies(takes, shared):
+    noise = np.random.default_rng(0).normal(size=160_000).astype(np.float32)
+    sounds = [
+        np.r_[takes[0], take] if shared == "prompt" else take + 3 * take.std() * noise[: len(take)]
+        for take in takes[1::3]
+    ]
+    signed = [*map(signature, sounds), signature(np.pad(sounds[0], 777) / 3)]
+    assert np.bincount(components(41, matches(signed))).max() > 30
+    groups = components(41, matches_beyond_background(signed, np.arange(41) % 4))
+    assert groups[0] == groups[40]
+    assert np.bincount(groups).max() <= 4
+
+
+def test_a_crowd_of_copies_with_one_label_stays_together(signatures):
+    pairs = matches_beyond_background([signatures[0]] * 30, np.array([0] * 29 + [1]))
+    assert not components(30, pairs).any()
+
+
 def test_many_copies_of_one_recording_are_one_group_at_a_linear_cost(signatures):
     pairs = matches([signatures[0]] * 500 + signatures[1:])
     assert len(pairs) < 1000
@@ -63,6 +83,6 @@ def test_segments_are_one_recording_if_they_overlap_by_more_than_a_sliver():
         "elsewhere": ("other.wav", 0, 3),
     }
     table = pd.DataFrame(segments.values(), columns=["path", "start", "end"])
-    table = table.assign(utterance=list(segments), fingerprint=list(segments), signature=b"")
+    table = table.assign(utterance=list(segments), fingerprint=list(segments), signature=b"", labels=[["joy"]] * 6)
     groups = copy_groups(table.assign(file_duration=table.end - table.start))
     assert groups.fillna("").tolist() == ["", "", "turn3", "turn3", "turn3", ""]

@@ -10,7 +10,7 @@ from recordings import write
 
 from serflow import audio
 from serflow.clips import clean_clips
-from serflow.corpora.origins import ORIGINS
+from serflow.corpora.origins import ORIGINS, Origin
 from serflow.errors import SerflowError
 from serflow.files import write_table
 from serflow.labels import kept
@@ -104,6 +104,19 @@ def test_equal_ids_across_corpora(project, folder, names, shared):
 def test_equal_ids_against_a_saved_model(project, folder, names, shared):
     first, second = two_tables(project, folder, names)
     assert project.overlap_with(project.save(first), second) == (shared, 0)
+
+
+@pytest.mark.parametrize(("above", "same"), [("wav", True), ("../wav", True), (".", None), ("..", None)])
+def test_sharing_only_the_projects_folder_says_nothing_of_speakers(tmp_path, above, same):
+    first, second = (Origin.of(None, tmp_path, [f"{above}/{own}1", f"{above}/{own}2"]) for own in "ab")
+    assert first.same_people(second) is same
+
+
+def test_votes_can_be_counted_before_the_audio_is_there(project):
+    votes = ",fileName,A,D,F,H,N,S\n100001,1001_IEO_ANG_HI,9,0,0,0,0,0\n100002,1002_IEO_SAD_HI,0,0,0,0,0,9"
+    (project.folder / "votes").mkdir()
+    (project.folder / "votes" / "tabulatedVotes.csv").write_text(votes)
+    assert project.read({"format": "cremad", "path": str(project.folder / "votes")}).emotions == ["anger", "sadness"]
 
 
 def test_a_model_of_pooled_corpora_knows_each_ones_speakers_and_keeps_no_name(project):

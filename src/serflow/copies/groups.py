@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pandas as pd
 
-from serflow.copies.matching import matches
-from serflow.labels import spans
+from serflow.copies.background import matches_beyond_background
+from serflow.labels import combinations, spans
 from serflow.linking import equal_pairs, first_names
 
 MIN_OVERLAP = 0.2
@@ -22,8 +22,10 @@ def copy_groups(utterances: pd.DataFrame) -> pd.Series:
 
 
 def same_sound(recordings: pd.DataFrame) -> np.ndarray:
-    """Pairs of positions, by `fingerprint` and `signature`."""
-    return np.concatenate([equal_pairs(recordings["fingerprint"]), matches(recordings["signature"].tolist())])
+    """Pairs of positions, by `fingerprint`, `signature` and `labels`."""
+    labels = pd.factorize(combinations(recordings["labels"]))[0]
+    alike = matches_beyond_background(recordings["signature"].tolist(), labels)
+    return np.concatenate([equal_pairs(recordings["fingerprint"]), alike])
 
 
 def _overlapping(utterances: pd.DataFrame) -> np.ndarray:

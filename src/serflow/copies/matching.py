@@ -5,6 +5,7 @@ Triples of strong peaks are hashed and sorted. Two recordings that share triples
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,29 +26,47 @@ BY_CHANCE, MIN_SHARE = 6, 1 / 3
 _PLACE_BITS, _OFFSET_BITS = 28, 17
 
 
+class Match(NamedTuple):
+    one: int
+    other: int
+    peaks: np.ndarray
+    """Shape (pairs, 2): the peaks that coincide, numbered through all the signatures."""
+
+
 def matches(signatures: Sequence[bytes]) -> np.ndarray:
     """Shape (pairs, 2): the positions of recordings that are copies, enough of them to link all copies of each."""
+    return np.array([(match.one, match.other) for match in each_match(signatures)], int).reshape(-1, 2)
+
+
+def each_match(signatures: Sequence[bytes]) -> Iterator[Match]:
     peaks, sizes = unpack(b"".join(signatures)), [len(packed) // PEAK_BYTES for packed in signatures]
-    owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    own = np.split(peaks, np.cumsum(sizes, dtype=int)[:-1])
-    candidates = _candidates(peaks[peaks["strong"]], owners[peaks["strong"]])
-    found = [(one, other) for one, other, offset in candidates if _coincide(own[one], own[other], offset)]
-    return np.array(found, int).reshape(-1, 2)
+    owners, starts = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), np.cumsum([0, *sizes])
+    own = np.split(peaks, starts[1:-1])
+    for one, other, offset in _candidates(peaks[peaks["strong"]], owners[peaks["strong"]]):
+        shared = _coinciding(own[one], own[other], offset)
+        if len(shared) >= _needed(own[one]["ms"] + offset, own[other]["ms"]):
+            yield Match(one, other, shared + starts[[one, other]])
 
 
-def _coincide(one: np.ndarray, other: np.ndarray, offset: int) -> bool:
-    """Whether enough peaks of `one` recur in `other`, all at one lag of about `offset` ms."""
+def _coinciding(one: np.ndarray, other: np.ndarray, offset: int) -> np.ndarray:
+    """Shape (pairs, 2): the peaks of `one` that recur in `other`, all at one lag of about `offset` ms."""
     times = one["ms"] + offset
     first, end = np.searchsorted(other["ms"], [times - OFFSET_MS, times + OFFSET_MS])
     left = np.repeat(np.arange(len(one)), end - first)
     right = np.arange(len(left)) - np.repeat(np.cumsum(end - first) - end, end - first)
     same = np.abs(one["step"][left] - other["step"][right]) <= NEAR_STEPS
-    lags = np.sort((other["ms"][right] - times[left])[same])
-    count = (np.searchsorted(lags, lags + 2 * NEAR_MS, "right") - np.arange(len(lags))).max(initial=0)
+    pairs, lags = np.column_stack([left, right])[same], (other["ms"][right] - times[left])[same]
+    order = lags.argsort()
+    counts = np.searchsorted(lags[order], lags[order] + 2 * NEAR_MS, "right") - np.arange(len(lags))
+    return pairs[order[counts.argmax() :][: counts.max()]] if len(lags) else pairs
+
+
+def _needed(one: np.ndarray, other: np.ndarray) -> float:
+    """How many peaks must coincide, given the times of all on one clock."""
     # One may be cut from the other, so only the stretch that both cover counts, but for no less than half a clip.
-    start, stop = max(times[0], other["ms"][0]) - OFFSET_MS, min(times[-1], other["ms"][-1]) + OFFSET_MS
-    covered = min(int(np.sum((start <= ms) & (ms <= stop))) for ms in (times, other["ms"]))
-    return count >= BY_CHANCE + MIN_SHARE * max(covered, min(len(one), len(other)) / 2)
+    start, stop = max(one[0], other[0]) - OFFSET_MS, min(one[-1], other[-1]) + OFFSET_MS
+    covered = min(int(np.sum((start <= ms) & (ms <= stop))) for ms in (one, other))
+    return BY_CHANCE + MIN_SHARE * max(covered, min(len(one), len(other)) / 2)
 
 
 def _candidates(peaks: np.ndarray, owners: np.ndarray) -> Iterator[tuple[int, int, int]]:

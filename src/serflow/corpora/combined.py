@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from serflow.corpora.origins import id_key
+from serflow.corpora.ids import id_key
 from serflow.corpora.overview import count_classes, describe_labels
 from serflow.corpora.spellings import is_usual, meanings, respell
 from serflow.errors import SerflowError

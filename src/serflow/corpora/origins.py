@@ -2,8 +2,6 @@
 
 import itertools
 import os
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,11 +25,14 @@ class Origin:
     """Hashes of the folders that hold its audio, since a saved model keeps them."""
 
     @classmethod
-    def of(cls, name: str | None, folders: Sequence[Path]) -> Self:
-        real = {os.path.realpath(folder) for folder in folders}
-        # With a folder for each speaker, two parts of a corpus may share only the folder above.
-        hashes = sorted(map(digest, real | {os.path.commonpath(real)}))
-        return cls([name.casefold()] if name else [], hashes)
+    def of(cls, name: str | None, root: Path, folders: Sequence[str]) -> Self:
+        """`folders` start at `root`, which holds the table or the corpus. There are none if it has no audio yet."""
+        real = {os.path.realpath(root / folder) for folder in folders}
+        # With a folder for each speaker, two parts of a corpus may share only the folder above. But unrelated corpora
+        # share the project's folder and those around it.
+        if real and not root.resolve().is_relative_to(above := os.path.commonpath(real)):
+            real.add(above)
+        return cls([name.casefold()] if name else [], sorted(map(digest, real)))
 
     def same_people(self, other: Self) -> bool | None:
         """None if it cannot be told."""
@@ -63,12 +64,6 @@ def merge_origins(origins: Mapping[str, Origin]) -> tuple[list[str], dict[str, O
         known = merged.get(population, origin)
         merged[population] = Origin(sorted({*known.names, *origin.names}), sorted({*known.folders, *origin.folders}))
     return populations, merged
-
-
-def id_key(name: str) -> str:
-    """The same for ids that differ in case or spaces, or in how their number is written, as `P_03` and `p3`."""
-    folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return re.sub(r"^(\D*?)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", folded)
 
 
 def _built_in(name: str) -> str | None:

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from serflow.copies.groups import same_sound
 from serflow.copies.signatures import PEAK_BYTES
-from serflow.corpora.origins import ORIGINS, Origin, id_key, origins_by_format
+from serflow.corpora.ids import id_key
+from serflow.corpora.origins import ORIGINS, Origin, origins_by_format
 from serflow.errors import SerflowError
 from serflow.linking import components
 from serflow.seeding import seed_for
@@ -68,7 +69,7 @@ def recognise(heard: pd.DataFrame, utterances: pd.DataFrame, origins: Mapping[st
 def _copied(heard: pd.DataFrame, utterances: pd.DataFrame) -> pd.Series:
     if "signature" not in heard:
         return utterances["fingerprint"].isin(heard["fingerprint"])
-    both = pd.concat([table[["fingerprint", "signature"]] for table in (heard, utterances)])
+    both = pd.concat([table[["fingerprint", "signature", "labels"]] for table in (heard, utterances)])
     groups = components(len(both), same_sound(both))
     return pd.Series(np.isin(groups[len(heard) :], groups[: len(heard)]), utterances.index)
 

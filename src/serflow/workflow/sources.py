@@ -89,7 +89,7 @@ class Sources:
 
         facts = stored_labels(self._results, settings.format, key, manifest.root, read)
         title = settings.name or settings.format
-        origin = Origin.of(name_of(settings), [manifest.root / folder for folder in facts.pop("folders")])
+        origin = Origin.of(name_of(settings), manifest.root, facts.pop("folders"))
         return LabelledCorpus(settings.format, title, manifest.root, bool(source.generate), {title: origin}, **facts)
 
     def noises(self, settings: NoiseSettings) -> tuple[Path, dict[str, RawFile]]:

@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from serflow.corpora.ids import id_key
 from serflow.errors import SerflowError
 
 DASHES = r"\-\u2010-\u2015\u2212\u2e3a\u2e3b\u2500\u30fc\u3161\u1173\ufe31\ufe32\ufe58\ufe63\uff0d"
@@ -61,7 +62,7 @@ def speakers(column: pd.Series) -> pd.Series:
     if found.notna().any():
         refuse(found.isna(), column, "but other rows name one. Fill it in on every row, merged cells too.")
     spellings = found.dropna().drop_duplicates()
-    unpadded = _as_typed(spellings).str.replace(r"^(\D*?)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", regex=True)
+    unpadded = _as_typed(spellings).map(id_key)
     if len(twice := spellings[unpadded.duplicated(keep=False)]):
         other = twice[unpadded[twice.index] == unpadded[twice.index[0]]].iloc[1]
         refuse(
