@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from serflow import audio
 from serflow.clips import mix
 from serflow.speech.detector import HOP, WINDOW, detect
-from serflow.speech.spans import MARGIN, speech_only
+from serflow.speech.spans import ENCODER_HOP, speech_only
 from serflow.speech.turns import turns
 
 RATE = 16_000
@@ -23,7 +23,7 @@ def tones(chords, seconds, gap=0.0):
 
 
 def bare(sound):
-    return speech_only(sound)[MARGIN:-MARGIN]
+    return np.trim_zeros(speech_only(sound))
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,8 @@ def test_the_probabilities_are_those_of_sileros_own_model(speech):
 @given(st.floats(0, 10), st.floats(0, 10), st.sampled_from([-300, -65]), st.sampled_from([0.01, 1]))
 def test_the_speech_is_the_same_whatever_silence_is_around_it(speech, before, after, floor_db, gain):
     padded = np.concatenate([hiss(before, floor_db), speech, hiss(after, floor_db, 1)]) * np.float32(gain)
-    assert len(speech_only(padded)) == pytest.approx(len(speech_only(speech)), abs=2 * HOP)
+    assert len(speech_only(padded)) == pytest.approx(len(speech_only(speech)), abs=ENCODER_HOP)
+    assert (np.abs(speech_only(padded)).argmax() - np.abs(speech_only(speech)).argmax()) % ENCODER_HOP == 0
     assert np.square(speech_only(padded) / gain).sum() == pytest.approx(np.square(speech).sum(), rel=0.002)
 
 
@@ -85,7 +86,7 @@ def test_noise_music_and_keypad_tones_are_not_speech(data):
     rumble = audio.load(data / "noisex92/volvo.wav")
     for sound in (hiss(3, -300), hiss(3, -300) + 0.3, hiss(0.001, -9), hiss(40, -15), rumble, keypad, music):
         assert starts(sound) == []
-        assert np.array_equal(bare(sound), sound)
+        assert np.array_equal(bare(sound), np.trim_zeros(sound))
 
 
 @settings(max_examples=10)
@@ -103,7 +104,7 @@ def test_a_gap_between_sentences_is_cut_before_a_longer_breath_that_is_near_it(s
 
 def test_short_speech_is_cut_only_where_it_pauses_for_a_second_however_long_the_file(sentences):
     for lead in (0, 10, 27, 60):
-        sound, expected = spoken(sentences, [lead, 0.15, 0.8, 1.1])
+        sound, expected = spoken(sentences, [lead, 0.15, 0.8, 1])
         assert starts(np.pad(sound, (0, 10 * RATE))) == pytest.approx(expected[[0, 3]].tolist(), abs=0.1)
 
 

@@ -20,11 +20,14 @@ MIN_SHARE = 0.2
 BRIEF_PAUSE, LONG_PAUSE, PHRASE_PAUSE = frames_in(0.25), frames_in(0.5), frames_in(1)
 # Levels are in dB against the loudest quarter of a second of their phrase.
 LOUD_DB, STRONG_DB, SILENT_DB = -8, -15, -40
+RIPPLE_DB = 4
+"""How much the level of a steady background varies."""
 INSIDE, FADE = frames_in(0.1), frames_in(0.15)
 REACH = frames_in(2)
 """How far loud sound goes on to count as speech. The detector misses shouts, and much of the speech in loud noise."""
 MARGIN = SAMPLE_RATE // 4
 """Samples of silence put at each end. Encoders do worse on speech that starts and ends abruptly."""
+ENCODER_HOP = 320
 
 
 def speech_only(samples: Floats) -> Floats:
@@ -34,7 +37,10 @@ def speech_only(samples: Floats) -> Floats:
 
 
 def joined(samples: Floats, spans: list[Span]) -> Floats:
-    return np.pad(np.concatenate([samples[first:end] for first, end in spans]) if spans else samples, MARGIN)
+    speech = np.concatenate([samples[first:end] for first, end in spans]) if spans else samples
+    # An encoder's frames then fall alike on the speech, wherever exactly it was cut.
+    before = MARGIN + -int(np.abs(speech).argmax()) % ENCODER_HOP
+    return np.pad(speech, (before, MARGIN + -(before + len(speech)) % ENCODER_HOP))
 
 
 def in_samples(activity: Activity, frames: np.ndarray) -> list[Span]:
@@ -65,7 +71,7 @@ def runs(frames: np.ndarray, min_gap: int = 1) -> list[Span]:
 
 def _phrase(power: Floats, likely: np.ndarray) -> np.ndarray:
     steadied = np.sort(_around(power, 3), axis=1)[:, 3]
-    level = np.maximum(10 * np.log10((steadied + 1e-30) / (peak_of(power * likely) + 1e-20)), SILENT_DB)
+    level = 10 * np.log10((steadied + 1e-30) / (peak_of(power * likely) + 1e-20))
     kept = likely & (level > STRONG_DB) | _around(likely & (level > SILENT_DB), INSIDE).all(axis=1)
     loud = kept | (level > LOUD_DB)
     for first, end in runs(loud, BRIEF_PAUSE):
@@ -76,8 +82,9 @@ def _phrase(power: Floats, likely: np.ndarray) -> np.ndarray:
 
 
 def _fading(level: np.ndarray) -> int:
-    """Of the frames that lead away from speech, how many come before the quietest."""
-    return int(level[: FADE + 1].argmin()) if len(level) else 0
+    """Of the frames that lead away from speech, how many come before it has sunk to the background."""
+    near = np.append(level[:FADE], level[: FADE + 1].min(initial=0))
+    return int((near <= max(near[-1] + RIPPLE_DB, SILENT_DB)).argmax())
 
 
 def _around(values: np.ndarray, frames: int) -> np.ndarray:

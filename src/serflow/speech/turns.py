@@ -9,9 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from serflow.audio import SAMPLE_RATE, Floats
 from serflow.speech.detector import Activity, detect, frames_in
-from serflow.speech.spans import LIKELY, PHRASE_PAUSE, Span, in_samples, joined, runs, speech_frames
+from serflow.speech.spans import LIKELY, Span, in_samples, joined, runs, speech_frames
 
-MIN_PAUSE, MIN_TURN, MAX_TURN = frames_in(0.13), frames_in(1), frames_in(10)
+MIN_PAUSE, FULL_PAUSE = frames_in(0.13), frames_in(0.95)
+"""What pauses of 0.15 s and of a second measure at the least."""
+MIN_TURN, MAX_TURN = frames_in(1), frames_in(10)
 DEAD_DB, QUIET_DB, UNVOICED_DB = -60, -30, -12
 """Against the speech on both sides. A pause is quiet, or only a little lower if the detector hears no speech in it."""
 LOOK_AHEAD_SECONDS, RUN_UP = 15, frames_in(0.5)
@@ -95,7 +97,7 @@ def _phrases(blocks: Iterable[Floats], whole_seconds: float) -> Iterator[_Phrase
         while len(held) > window:
             activity, found = _look(offset, held[:window])
             resume = len(activity.speech) - RUN_UP
-            if found and found[-1].span[1] > len(activity.speech) - PHRASE_PAUSE:
+            if found and found[-1].span[1] > len(activity.speech) - FULL_PAUSE:
                 # It may go on, so it is looked at again: whole, or from its last piece if it fills the window.
                 last = found.pop()
                 resume = last.span[0] - RUN_UP
@@ -112,4 +114,4 @@ def _phrases(blocks: Iterable[Floats], whole_seconds: float) -> Iterator[_Phrase
 def _look(offset: int, samples: Floats) -> tuple[Activity, list[_Phrase]]:
     activity = detect(samples)
     kept = speech_frames(activity)
-    return activity, [_Phrase(offset, samples, activity, kept, span) for span in runs(kept, PHRASE_PAUSE)]
+    return activity, [_Phrase(offset, samples, activity, kept, span) for span in runs(kept, FULL_PAUSE)]
