@@ -82,6 +82,10 @@ def test_a_checkpoint_names_neither_code_nor_files_elsewhere(tmp_path, speech):
     (tmp_path / "adapter_config.json").write_text("{")
     np.testing.assert_array_equal(pooled(tmp_path)(speech), expected)
 
+    (tmp_path / "config.json").write_text(json.dumps(config | {"intermediate_size": 64}))
+    with pytest.raises(SerflowError, match="does not describe the weights"):
+        pooled(tmp_path)
+
     weights = (tmp_path / "model.safetensors").rename(tmp_path / "elsewhere.safetensors")
     for name in (str(weights), f"../{tmp_path.name}/{weights.name}"):
         (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {"all": name}}))

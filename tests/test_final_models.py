@@ -235,7 +235,7 @@ ENCODER = "encoders/whisper-tiny"
             f"{ENCODER}/config.json",
             b'"num_mel_bins": 80',
             b'"num_mel_bins": 40',
-            "does not describe the weights",
+            "is damaged, or belongs to another",
         ),
         (LIGHT, f"{ENCODER}/model.safetensors", b"\x01\x02", b"\x00\x00", "is damaged, or belongs to another"),
         (FUSION, "model.json", b'"seconds": 1.0', b'"seconds": 2.0', "about its windows"),

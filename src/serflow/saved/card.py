@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, PositiveFloat, PositiveInt, ValidationError
 
 from serflow.conditions import canonical
+from serflow.encoders.checkpoints import CONFIG
 from serflow.encoders.checkpoints import WEIGHTS as ENCODER_WEIGHTS
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS
@@ -64,7 +65,7 @@ class Card(BaseModel):
     scores: list[dict[str, Any]]
     """Of the same recipe in the experiment's folds. The final model itself has no data left to be tested on."""
     checksums: dict[str, int] = {}
-    """The CRC-32 of each of its `binary_files`."""
+    """The CRC-32 of each of its `fixed_files`."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -87,8 +88,10 @@ class Card(BaseModel):
         write_text(folder / CARD, self.model_dump_json(indent=1))
 
     @property
-    def binary_files(self) -> list[str]:
-        return [WEIGHTS, HEARD, *(str(encoder_folder(Path(), name) / ENCODER_WEIGHTS) for name in self.encoders)]
+    def fixed_files(self) -> list[str]:
+        """Those that nobody has reason to edit."""
+        parts = [encoder_folder(Path(), name) / file for name in self.encoders for file in (CONFIG, ENCODER_WEIGHTS)]
+        return [WEIGHTS, HEARD, *map(str, parts)]
 
     def checkpoints(self, folder: Path) -> dict[str, str]:
         return {name: str(encoder_folder(folder, name)) for name in self.encoders}

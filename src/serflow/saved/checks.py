@@ -4,7 +4,6 @@ It may come from anyone, so it can name only serflow's own parts and its own fil
 """
 
 import json
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 import yaml
 from safetensors import SafetensorError, safe_open
 
-from serflow.encoders.checkpoints import CONFIG, Checkpoint
+from serflow.encoders.checkpoints import Checkpoint
 from serflow.errors import SerflowError
 from serflow.features import FEATURE_SETS, WINDOW_SETTINGS
 from serflow.features.extractor import build_extractor
@@ -24,14 +23,14 @@ from serflow.predictions.decisions import Decider
 from serflow.saved.card import CARD, MLMODEL, PYFUNC, Card, Feature, encoder_folder
 from serflow.settings.data import WindowSettings
 from serflow.settings.features import DenoisingSettings, EncoderSettings
+from serflow.sources.archives import crc_of
 from serflow.store.run_files import DECISIONS, WEIGHTS
 
 
 def checked_card(folder: Path) -> Card:
     """Reads no weights."""
     card = Card.read(folder)
-    configs = [str(encoder_folder(Path(), name) / CONFIG) for name in card.encoders]
-    for name in [CARD, DECISIONS, *card.binary_files, *configs]:
+    for name in [CARD, DECISIONS, *card.fixed_files]:
         if not (folder / name).is_file():
             raise SerflowError(f"{folder} lacks {name}. Copy the whole folder.")
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
@@ -54,7 +53,11 @@ def check_contents(folder: Path, card: Card) -> None:
 
 
 def checksums(folder: Path, card: Card) -> dict[str, int]:
-    return {name: zlib.crc32((folder / name).read_bytes()) for name in card.binary_files}
+    found = {}
+    for name in card.fixed_files:
+        with (folder / name).open("rb") as file:
+            found[name] = crc_of(file)
+    return found
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def list_members(archive: Path) -> list[tuple[str, int, int]]:
     with _explained(archive):
         if _is_zip(archive):
             return [(name, entry.file_size, entry.CRC) for name, entry in _open_zip(archive)[1].items()]
-        return list({name: (name, size, _crc(content)) for name, size, content in _tar_files(archive)}.values())
+        return list({name: (name, size, crc_of(content)) for name, size, content in _tar_files(archive)}.values())
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -147,7 +147,7 @@ def _tar_files(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
         rest.seek(MAX_TAR_BYTES, os.SEEK_CUR)
 
 
-def _crc(content: IO[bytes]) -> int:
+def crc_of(content: IO[bytes]) -> int:
     crc = 0
     while block := content.read(2**20):
         crc = zlib.crc32(block, crc)
