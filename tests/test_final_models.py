@@ -106,15 +106,8 @@ def test_predict_gives_the_answers_that_evaluation_gives(trained, rescored, data
     tables = [pd.read_parquet(rescored[1] / experiment / "predictions.parquet") for experiment in ("own", "trimmed")]
     expected = pd.concat(tables).query(f"model == 'moved/{name}'").sort_values("utterance")
     found = serflow.load(trained / "moved" / name).predict(data / "emodb")
-    same = found.predicted.str[0].to_numpy() == expected.predicted.str[0].to_numpy()
-    difference = np.abs(found.filter(regex="^p_").to_numpy() - expected.filter(regex="^p_").to_numpy())
-    if name.startswith("papers"):
-        # Only `predict` cuts their clips at the ends of the speech.
-        assert same.mean() >= 0.95
-        assert difference.mean() < 0.02
-    else:
-        assert same.all()
-        assert difference.max() < 0.01
+    assert found.predicted.tolist() == expected.predicted.map(list).tolist()
+    np.testing.assert_allclose(found.filter(regex="^p_"), expected.filter(regex="^p_"), atol=0.01)
 
 
 def test_a_saved_model_is_scored_on_another_corpus_and_its_own_is_marked_as_heard(rescored):
@@ -188,7 +181,10 @@ def test_the_command_gives_clips_silence_and_a_timeline_and_names_bad_files(trai
 def test_silence_around_a_clip_changes_no_answer(trained, data, name):
     model, hiss = serflow.load(trained / "moved" / name), np.random.default_rng(0).normal(0, 1e-4, 160_000)
     clips = [audio.load(path) for path in sorted(data.glob("emodb/wav/01a01*.wav"))]
-    expected = model.predict(clips, 16_000).filter(regex="^p_")
+    # The papers' models are left any short ends that a clip has.
+    expected = model.predict([np.pad(clip, 9000 * name.startswith("papers")) for clip in clips], 16_000).filter(
+        regex="^p_"
+    )
     for samples in (33_333, 160_000):
         found = model.predict([np.r_[hiss[:samples], clip, hiss[-samples:]] for clip in clips], 16_000)
         np.testing.assert_allclose(found.filter(regex="^p_"), expected, atol=0.05)

@@ -19,6 +19,7 @@ from serflow.speech.turns import Turn, turns
 
 MAX_CHANNELS = 32
 SILENCE, NO_SPEECH = "silence", "no speech detected"
+SHORT_END = SAMPLE_RATE // 2
 INAUDIBLE = 1e-4
 """Three steps of 16-bit audio, as dither leaves."""
 Recording = str | os.PathLike[str] | np.ndarray
@@ -91,12 +92,14 @@ def _mono(array: Any, rate: float | None) -> Floats:
 
 
 def _cut(path: str | None, blocks: Iterator[Floats], whole_seconds: float) -> Iterator[Passage]:
-    length, audible = 0, False
+    length, audible, whole = 0, False, list[Floats]()
 
     def counted() -> Iterator[Floats]:
         nonlocal length, audible
         for block in blocks:
             length, audible = length + len(block), audible or bool(len(block) and np.ptp(block) > INAUDIBLE)
+            if length <= whole_seconds * SAMPLE_RATE:
+                whole.append(block)
             yield block
 
     found = turns(counted(), whole_seconds)
@@ -104,7 +107,14 @@ def _cut(path: str | None, blocks: Iterator[Floats], whole_seconds: float) -> It
     if not opening:
         yield Passage(path, 0.0, length / SAMPLE_RATE, None, NO_SPEECH if audible else SILENCE)
     elif len(opening) == 1 and length <= whole_seconds * SAMPLE_RATE:
-        yield Passage(path, 0.0, length / SAMPLE_RATE, opening[0])
+        yield Passage(path, 0.0, length / SAMPLE_RATE, _with_short_ends(opening[0], np.concatenate(whole)))
     else:
         for turn in itertools.chain(opening, found):
             yield Passage(path, turn.first / SAMPLE_RATE, turn.end / SAMPLE_RATE, turn)
+
+
+def _with_short_ends(turn: Turn, clip: Floats) -> Turn:
+    """The papers' models were trained on clips with such ends, and give such a clip evaluation's answer."""
+    first = turn.first if turn.first > SHORT_END else 0
+    end = turn.end if len(clip) - turn.end > SHORT_END else len(clip)
+    return turn._replace(first=first, samples=clip[first:end])
