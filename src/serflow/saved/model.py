@@ -19,6 +19,7 @@ from serflow.predictions.decisions import Decider
 from serflow.predictions.predictor import Predictor
 from serflow.saved.checks import check_contents, checked_card, refusing
 from serflow.saved.recordings import Passage, Recording, passages
+from serflow.speech.spans import speech_only
 from serflow.speech.turns import Turn
 from serflow.store.run_files import DECISIONS, WEIGHTS
 from serflow.training.examples import Examples
@@ -93,6 +94,8 @@ class SavedModel:
         sounds, speech = [turn.samples for turn in turns], [turn.speech for turn in turns]
         if self.card.trim_db:
             sounds = [samples[slice(*sounding_part(samples, self.card.trim_db))] for samples in sounds]
+            # As in experiments, where screening trims a clip before its speech is found.
+            speech = list(map(speech_only, sounds)) if self.card.encoders else speech
         features = {
             name: list(self._extractors[name].each(speech if FEATURE_SETS[feature.kind].speech_only else sounds))
             for name, feature in self.card.features.items()
