@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.timing import HEADER
 
 USUAL = [
-    *("peer", "api", "predict", "ready", "capsnet", "frames", "fusion", "windows", "light_head"),
+    *("peer", "api", "predict", "ready", "capsnet", "frames", "fusion", "windows", "kernel_classifier"),
     *("commands", "reuse", "own_data", "report"),
 ]
 LONG = ["overhead", "memory", "copies", "full_size"]

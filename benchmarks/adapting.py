@@ -43,13 +43,13 @@ def scores(general, pool, tested, count, rng):
     spec = ModelSpec("kernel", KernelSettings().model_dump(), learnt.columns, emotions, TASK.name)
     narrow = examples_of(own, emotions, general.scorer.spec.columns[NAME])
     widths = block_widths(general.estimator.encoders, KernelSettings().blocks)
-    heads = {
-        "alone": ridge.fit(spec, {NAME: [learnt.columns[NAME] // 3] * 3}, learnt, groups, seed=0).head,
+    classifiers = {
+        "alone": ridge.fit(spec, {NAME: [learnt.columns[NAME] // 3] * 3}, learnt, groups, seed=0).classifier,
         "adapted": adaptation.adapt(
             general.scorer, general.decider.calibration, TASK, emotions, narrow, groups, widths=widths, seed=0
-        ).head,
+        ).classifier,
     }
-    answers = {name: head.scores(test) for name, head in heads.items()}
+    answers = {name: classifier.scores(test) for name, classifier in classifiers.items()}
     answers["as it was"] = general.decider.for_corpus(TASK, emotions).probabilities(general.scorer.probabilities(test))
     truth = test.truth.argmax(axis=1)
     return {name: 100 * recall_score(truth, one.argmax(axis=1), average="macro") for name, one in answers.items()}
@@ -57,19 +57,19 @@ def scores(general, pool, tested, count, rng):
 
 def halves(table, rng):
     """Of the speakers, each with every emotion."""
-    speakers, sides = table["speaker"].unique(), []
-    while not sides or any(emotions_of(side) != emotions_of(table) for side in sides):
+    speakers, sets = table["speaker"].unique(), []
+    while not sets or any(emotions_of(one) != emotions_of(table) for one in sets):
         first = table["speaker"].isin(rng.permutation(speakers)[: len(speakers) // 2])
-        sides = [table[first], table[~first]]
-    return sides
+        sets = [table[first], table[~first]]
+    return sets
 
 
 def adapting(general, unheard, rng):
     rows = []
     for corpus, table in unheard.groupby("corpus"):
         for _ in range(DRAWS):
-            sides = halves(table, rng)
-            rows += [{"corpus": corpus, "clips": n or np.inf, **scores(general, *sides, n, rng)} for n in COUNTS]
+            sets = halves(table, rng)
+            rows += [{"corpus": corpus, "clips": n or np.inf, **scores(general, *sets, n, rng)} for n in COUNTS]
     return pd.DataFrame(rows)
 
 

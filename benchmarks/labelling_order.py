@@ -65,8 +65,10 @@ def scores(general, pool, tested):
         own = pool.iloc[ordered(probabilities)[:LABELS]].reset_index(drop=True)
         # The page knows no speakers, and the new model knows only the emotions that were met.
         met = emotions_of(own)
-        head = adaptation.corrected(general.scorer, calibration, TASK, met, examples_of(own), own["utterance"], seed=0)
-        answers = np.array(met)[head.head.scores(test).argmax(axis=1)]
+        adapted = adaptation.corrected(
+            general.scorer, calibration, TASK, met, examples_of(own), own["utterance"], seed=0
+        )
+        answers = np.array(met)[adapted.classifier.scores(test).argmax(axis=1)]
         yield name, 100 * recall_score(np.array(emotions)[test.truth.argmax(axis=1)], answers, average="macro")
 
 
@@ -75,10 +77,10 @@ def simulate(unheard):
     general = Fitted.load(estimator, estimator.past.folder, "cpu")
     for corpus, table in unheard.groupby("corpus"):
         for _ in range(DRAWS):
-            sides = [side.sample(frac=1, random_state=rng) for side in halves(table, rng)]
-            pools = {"even": sides[0][:POOL], "skewed": skewed(sides[0]).sample(frac=1, random_state=rng)}
+            sets = [one.sample(frac=1, random_state=rng) for one in halves(table, rng)]
+            pools = {"even": sets[0][:POOL], "skewed": skewed(sets[0]).sample(frac=1, random_state=rng)}
             for mix, pool in pools.items():
-                rows.append({"mix": mix, "corpus": corpus, **dict(scores(general, pool, sides[1][:TESTED]))})
+                rows.append({"mix": mix, "corpus": corpus, **dict(scores(general, pool, sets[1][:TESTED]))})
     return pd.DataFrame(rows).set_index(["mix", "corpus"])
 
 

@@ -13,8 +13,10 @@ def main(job: Job[SearchArgs]) -> None:
         if not is_readable(path):
             path.unlink()
     device = args.prepare()
-    side = args.search.run.training_side(args.data.open(job.results), device)
-    write_json(job.target, args.search.choose(side, trials, functools.partial(working_in, version=args.version)))
+    training_set = args.search.run.training_set(args.data.open(job.results), device)
+    write_json(
+        job.target, args.search.choose(training_set, trials, functools.partial(working_in, version=args.version))
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from serflow.workflow.store.view_files import TRAINING_COUNTS, WINDOW_COUNTS
 
 def main(job: Job[SplitsArgs]) -> None:
     with writing_table(job.target) as append:
-        training_counts, window_counts = job.args.sides.divide(job.args.data.open(job.results), append)
+        training_counts, window_counts = job.args.sets.divide(job.args.data.open(job.results), append)
         write_table(job.result / TRAINING_COUNTS, training_counts)
         if window_counts:
             write_csv(job.result / WINDOW_COUNTS, pd.concat(window_counts))

@@ -12,7 +12,7 @@ def main(job: Job[TrainArgs]) -> None:
         if not all((folder / name).exists() for name in (WEIGHTS, DECISIONS, SPARE_SUMMARY)):
             device = args.prepare()
             choice = read_json(job.results / args.choice) if args.choice else {}
-            fitted, learnt = args.run.fit(args.run.training_side(args.data.open(job.results), device), folder, choice)
+            fitted, learnt = args.run.fit(args.run.training_set(args.data.open(job.results), device), folder, choice)
             write_json(folder / SPARE_SUMMARY, learnt.summary)
             fitted.save(folder)
         remove_checkpoints(folder)

@@ -69,7 +69,7 @@ def labels(data):
 
 @pytest.fixture(scope="session")
 def small_model(labels, tmp_path_factory):
-    """The folder of a kernel head that has heard speakers 01 to 04."""
+    """The folder of a kernel classifier that has heard speakers 01 to 04."""
     import serflow
 
     corpus = {"path": labels[labels.speaker <= "04"], "name": "generated"}

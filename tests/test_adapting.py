@@ -7,7 +7,7 @@ import pytest
 from learning import examples_of
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
-from test_kernel_head import blobs, clips_of, fit
+from test_kernel_classifier import blobs, clips_of, fit
 from workflows import serflow_says, snakemake
 
 import serflow
@@ -20,65 +20,69 @@ from serflow.tasks.decisions import Calibration
 AS_IT_IS = Calibration([1, 1, 1], [0, 0, 0], "classes")
 
 
-def adapted(head, examples, emotions="abc"):
+def adapted(classifier, examples, emotions="abc"):
     groups = pd.Series(np.arange(len(examples)) % 4)
     return adaptation.adapt(
-        head, AS_IT_IS, task_named("classes"), list(emotions), examples, groups, widths={"x": [40]}, seed=0
+        classifier, AS_IT_IS, task_named("classes"), list(emotions), examples, groups, widths={"x": [40]}, seed=0
     )
 
 
 @pytest.fixture(scope="module")
-def head():
-    return fit(clips_of(*blobs(600)), np.arange(600) % 5).head
+def classifier():
+    return fit(clips_of(*blobs(600)), np.arange(600) % 5).classifier
 
 
 @pytest.mark.parametrize("landmarks", [4096, 50])
-def test_an_adapted_head_is_the_old_scores_plus_scikit_learns_ridge_on_their_error(head, landmarks, monkeypatch):
+def test_an_adapted_classifier_is_the_old_scores_plus_scikit_learns_ridge_on_their_error(
+    classifier, landmarks, monkeypatch
+):
     monkeypatch.setattr(adaptation, "MAX_LANDMARKS", landmarks)
     monkeypatch.setattr(adaptation, "_slope", lambda *_: 0.15)
     (values, labels), (new, truth) = blobs(60, 1), blobs(90, 2)
     own, others = clips_of(values + 1, labels), clips_of(new + 1, truth)
-    vectors = [head.scaling.vectors(one, np.arange(len(one))) for one in (own, others)]
-    start = [0.15 * (scores - scores.mean(axis=1, keepdims=True)) for scores in map(head.scores, (own, others))]
+    vectors = [classifier.scaling.vectors(one, np.arange(len(one))) for one in (own, others)]
+    start = [0.15 * (scores - scores.mean(axis=1, keepdims=True)) for scores in map(classifier.scores, (own, others))]
     kernels = [adaptation.OFFSET + rbf_kernel(one, vectors[0], gamma=0.25) for one in vectors]
     ridge = KernelRidge(alpha=0.1, kernel="precomputed").fit(kernels[0], own.shares - 1 / 3 - start[0])
-    found, expected = adapted(head, own).head.scores(others), start[1] + ridge.predict(kernels[1])
+    found, expected = adapted(classifier, own).classifier.scores(others), start[1] + ridge.predict(kernels[1])
     assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > (0.999 if landmarks > 60 else 0.97)
 
 
-def test_held_out_answers_for_labels_that_mean_nothing_are_at_chance(head):
+def test_held_out_answers_for_labels_that_mean_nothing_are_at_chance(classifier):
     values, labels = blobs(300, 1)[0], np.random.default_rng(0).integers(3, size=300)
-    found = adapted(head, clips_of(values, labels))
+    found = adapted(classifier, clips_of(values, labels))
     assert (found.probabilities.argmax(axis=1) == labels[found.rows]).mean() == pytest.approx(1 / 3, abs=0.08)
 
 
-def test_a_model_that_contradicts_the_labels_does_no_harm(head):
+def test_a_model_that_contradicts_the_labels_does_no_harm(classifier):
     (values, labels), (new, truth) = blobs(90, 1), blobs(300, 2)
-    knowing_none = replace(head, spec=replace(head.spec, emotions=list("xyz")))
+    knowing_none = replace(classifier, spec=replace(classifier.spec, emotions=list("xyz")))
     right = [
         (
-            adapted(one, clips_of(values, (labels + 1) % 3)).head.scores(clips_of(new, truth)).argmax(1)
+            adapted(one, clips_of(values, (labels + 1) % 3)).classifier.scores(clips_of(new, truth)).argmax(1)
             == (truth + 1) % 3
         )
-        for one in (head, knowing_none)
+        for one in (classifier, knowing_none)
     ]
     assert right[0].mean() >= right[1].mean() > 0.6
 
 
-def test_many_clips_on_another_scale_do_as_well_as_training_on_them_alone(head):
+def test_many_clips_on_another_scale_do_as_well_as_training_on_them_alone(classifier):
     (values, labels), (new, truth) = blobs(300, 1), blobs(600, 2)
     scale = np.where(np.arange(40) < 3, 0.1, 3)
     own, others = clips_of(values * scale, labels), clips_of(new * scale, truth)
     found, alone = (
-        one.head.scores(others).argmax(axis=1) for one in (adapted(head, own), fit(own, np.arange(300) % 4))
+        one.classifier.scores(others).argmax(axis=1) for one in (adapted(classifier, own), fit(own, np.arange(300) % 4))
     )
     assert (found == truth).mean() >= (alone == truth).mean() > 0.7
 
 
-def test_fewer_emotions_keep_what_the_model_knew(head):
+def test_fewer_emotions_keep_what_the_model_knew(classifier):
     (values, labels), (new, truth) = blobs(6, 1), blobs(300, 2)
     own = examples_of({"x": values[labels > 0, None]}, np.eye(3, dtype=bool)[labels[labels > 0], :0:-1])
-    answers = adapted(head, own, "cb").head.scores(clips_of(new[truth > 0], truth[truth > 0])).argmax(axis=1)
+    answers = (
+        adapted(classifier, own, "cb").classifier.scores(clips_of(new[truth > 0], truth[truth > 0])).argmax(axis=1)
+    )
     assert (2 - answers == truth[truth > 0]).mean() > 0.8
 
 

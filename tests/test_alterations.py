@@ -22,7 +22,7 @@ def test_a_room_reverberates_for_a_plausible_time_by_schroeders_method(seed):
     assert 0.18 < 3 * ((decay < -25).argmax() - (decay < -5).argmax()) / 16_000 < 0.85
 
 
-def test_an_experiment_trains_and_tests_on_altered_copies_of_the_right_sides(labels):
+def test_an_experiment_trains_and_tests_on_altered_copies_of_the_right_sets(labels):
     result = serflow.evaluate(
         labels[labels.speaker <= "03"],
         "whisper-tiny",

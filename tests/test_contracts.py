@@ -75,7 +75,7 @@ class Trial:
         if not estimator.learns:
             self.fitted = Fitted.load(estimator, estimator.past.folder, CPU)
         else:
-            self.fitted = self.run.fit(self.run.training_side(self.dataset, CPU), self.folder, {})[0]
+            self.fitted = self.run.fit(self.run.training_set(self.dataset, CPU), self.folder, {})[0]
         self.predictions = self.test(self.fitted)
 
     def test(self, fitted):
@@ -138,7 +138,7 @@ class TestEveryEstimator:
         assert ((found > 0) & (found < 1)).all()
         np.testing.assert_allclose(task_named(task).normalised(found), found)
 
-    def test_what_it_fits_follows_from_the_seed_and_the_training_side_alone(self, trial_of, corpus, data, kind, task):
+    def test_what_it_fits_follows_from_the_seed_and_the_training_set_alone(self, trial_of, corpus, data, kind, task):
         first, tested = trial_of(kind, task), corpus[corpus.split == "test"]
         strangers = tested[2:].assign(path=sorted(data.glob("emodb/wav/05*.wav"))[: len(tested) - 2], speaker="05")
         relabelled = tested[:2].assign(emotion=tested.emotion[:2].map({"anger": "sadness", "sadness": "anger"}))

@@ -131,9 +131,13 @@ def test_the_workflow_reports_them_and_saves_models_that_predict_and_adapt(rated
         ("path,arousal,valence\na.wav,1,\nb.wav,2,\n", "no row has a rating of valence"),
         ("path,arousal,valence\na.wav,1,\nb.wav,,2\n", "no row has a rating of each of arousal, valence"),
         ("path,arousal,valence\na.wav,1,3\nb.wav,2,3\n", "give valence fewer than two"),
+        ("path,arousal\na.wav,1\nb.wav,4\nTotal,5\n", "line 4: arousal is '5', which is the sum or mean"),
+        ("text,arousal\nso so,1\nwow,4\nAverage,2.5\n", "line 4: arousal is '2.5', which is the sum or mean"),
+        ("path,arousal_1,arousal_2\na.wav,1,-99\nb.wav,2,3\n", "line 2: arousal_2 is '-99', which seems to be a code"),
+        ("path,arousal\na.wav,1\nb.wav,7\nc.wav,999\n", "line 4: arousal is '999', which seems to be a code"),
     ],
 )
-def test_the_dimension_that_cannot_be_learnt_is_named(tmp_path, text, message):
+def test_ratings_that_cannot_be_learnt_are_refused_with_the_cause(tmp_path, text, message):
     (file := tmp_path / "labels.csv").write_text(text)
     with pytest.raises(serflow.SerflowError, match=message):
         labels_in(tmp_path, {"format": "table", "path": str(file)})
@@ -152,21 +156,6 @@ def test_corpora_on_other_scales_are_not_pooled(tmp_path):
     assert "same scale" in remarks(0, 100, apart=True)
     assert "same scale" in remarks(1, 7)
     assert "same scale" not in remarks(1.2, 4.8)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("path,arousal\na.wav,1\nb.wav,4\nTotal,5\n", "line 4: arousal is '5', which is the sum or mean"),
-        ("text,arousal\nso so,1\nwow,4\nAverage,2.5\n", "line 4: arousal is '2.5', which is the sum or mean"),
-        ("path,arousal_1,arousal_2\na.wav,1,-99\nb.wav,2,3\n", "line 2: arousal_2 is '-99', which seems to be a code"),
-        ("path,arousal\na.wav,1\nb.wav,7\nc.wav,999\n", "line 4: arousal is '999', which seems to be a code"),
-    ],
-)
-def test_a_number_that_is_no_rating_is_refused(tmp_path, text, message):
-    (file := tmp_path / "labels.csv").write_text(text)
-    with pytest.raises(serflow.SerflowError, match=message):
-        labels_in(tmp_path, {"format": "table", "path": str(file)})
 
 
 def test_ratings_that_only_look_like_codes_or_totals_are_kept(tmp_path):

@@ -82,7 +82,7 @@ def predict(*arguments):
     return serflow_says("predict", *arguments)
 
 
-def test_the_light_head_learns_in_one_job_and_its_final_model_has_seen_everything(trained):
+def test_the_kernel_classifier_learns_in_one_job_and_its_final_model_has_seen_everything(trained):
     results = trained / "results"
     predictions = pd.read_parquet(results / "light" / "predictions.parquet")
     assert (predictions.labels.str[0] == predictions.predicted.str[0]).mean() > 0.6
@@ -275,7 +275,7 @@ def test_every_kind_of_model_knows_its_own_speech_from_other_speech(trained, dat
 
 
 @pytest.mark.parametrize("name", [CAPSNET, FUSION, TUNED])
-def test_only_a_kernel_head_is_adapted_or_exported(trained, tmp_path, name):
+def test_only_a_kernel_classifier_is_adapted_or_exported(trained, tmp_path, name):
     model = serflow.load(trained / "moved" / name)
     with pytest.raises(serflow.SerflowError, match="cannot be exported, since it has no kernel classifier"):
         model.export(tmp_path / "model.onnx")

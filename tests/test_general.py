@@ -5,14 +5,14 @@ import pytest
 from workflows import serflow_says
 
 import serflow
-from serflow.estimators.kernel_head import KernelHead
+from serflow.estimators.kernel_classifier import KernelClassifier
 from serflow.estimators.ready import model_folder
 
 
 def test_it_is_small_and_holds_far_fewer_landmarks_than_clips():
     folder = model_folder("general")
     assert sum(path.stat().st_size for path in folder.iterdir()) < 5e6
-    assert len(KernelHead.load(folder).landmarks) <= 128 + 2 * 7
+    assert len(KernelClassifier.load(folder).landmarks) <= 128 + 2 * 7
 
 
 def test_it_answers_in_any_folder_and_an_adapted_one_keeps_its_credits_and_needs_no_encoder(labels, tmp_path):

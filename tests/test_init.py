@@ -130,7 +130,7 @@ def test_the_row_numbers_of_json_are_not_taken_for_files(files):
     assert certain_settings(put("{number}.wav", **{"t.json": text}) / "t.json")["columns"] == {"path": "wav"}
 
 
-def test_melds_rows_are_not_paired_with_the_videos_of_another_side(run):
+def test_melds_rows_are_not_paired_with_the_videos_of_another_set(run):
     text = "Dialogue_ID,Utterance_ID,Episode,Emotion\n1,1,1,joy\n1,2,1,sadness"
     table = put("dev_splits_complete/dia1_utt{take}.mp4", **{"train_sent_emo.csv": text}) / "train_sent_emo.csv"
     experiment, printed = run(table)

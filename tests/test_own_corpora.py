@@ -266,7 +266,7 @@ def test_a_users_table_becomes_an_evaluated_model(own, tmp_path, data):
     assert raw == {path: path.stat().st_mtime_ns for path in raw}
 
 
-def test_an_emotion_that_a_training_side_lacks_stops_every_training(own, tmp_path):
+def test_an_emotion_that_a_training_set_lacks_stops_every_training(own, tmp_path):
     folder, rows = own
     rows.loc[0, "emotion"] = "awe"
     rows.to_csv(folder / "labels.csv", index=False)

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -185,6 +186,15 @@ def test_labels_are_no_features_under_any_of_their_headers(shown, labels, settin
         corpus = [corpus, {"path": table[["emotion"]].assign(path=["c.wav", "d.wav"]), "name": "second"}]
         features = pd.concat([features, features.assign(PATH=["c.wav", "d.wav"])]).assign(sad=[1, 0, 1, 0])
     assert shown(corpus, features) == [[7], [8]] * (len(features) // 2)
+
+
+def test_cremads_votes_are_no_features(shown):
+    names = ["1001_IEO_ANG_LO", "1002_IEO_SAD_LO"]
+    votes = pd.DataFrame({"A": [9, 0], **dict.fromkeys("DFHN", 0), "S": [0, 9], "fileName": names, "agreement": 1})
+    Path("cremad").mkdir()
+    votes.set_axis([100001, 100002]).to_csv("cremad/tabulatedVotes.csv")
+    features = votes.rename(columns={"fileName": "utterance"}).assign(f0=[7, 8])
+    assert shown({"format": "cremad", "path": "cremad"}, features) == [[7], [8]]
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,8 @@ class Project:
     def screened(self, corpus):
         return screen(pd.read_parquet(self.folder / "results" / corpus.labels), corpus.root, ScreeningSettings())
 
-    def sides(self, corpus, **experiment):
-        """The training and the test side of each fold."""
+    def sets(self, corpus, **experiment):
+        """The training and the test set of each fold."""
         labelled = self.read(corpus, **experiment)
         utterances = self.screened(labelled)
         for fold in select_folds(Experiment(corpus=corpus, **experiment), labelled, trains=True):
@@ -97,11 +97,11 @@ def two_tables(project, folder, names):
 @RULE
 def test_equal_ids_across_corpora(project, folder, names, shared):
     first, second = two_tables(project, folder, names)
-    (sides,) = project.sides(first, test_corpus=second)
-    assert measure_overlap(*sides)["shared_speakers"] == shared
-    folds = list(project.sides([first, second], divisions="loso"))
+    (sets,) = project.sets(first, test_corpus=second)
+    assert measure_overlap(*sets)["shared_speakers"] == shared
+    folds = list(project.sets([first, second], divisions="loso"))
     assert sorted(len(test) for _, test in folds) == ([4] * 6 if shared == 0 else [4, 4, 8, 8])
-    assert {measure_overlap(*sides)["shared_speakers"] for sides in folds} == {None if shared is None else 0}
+    assert {measure_overlap(*sets)["shared_speakers"] for sets in folds} == {None if shared is None else 0}
 
 
 @RULE
@@ -153,10 +153,10 @@ def test_a_model_without_signatures_says_unknown_for_what_it_cannot_tell(project
 
 def test_pooling_with_a_corpus_without_speakers_keeps_the_known_ones_whole(project):
     pooled = [project.table("0[1234]a0[12]*"), project.table("0[567]a01*", "other", speaker=None)]
-    folds = list(project.sides(pooled))
+    folds = list(project.sets(pooled))
     assert sum(len(test) for _, test in folds) == 44
     assert all(set(training.speaker.dropna()).isdisjoint(test.speaker) for training, test in folds)
-    assert [len(test) for _, test in project.sides(pooled, divisions="loso")] == [8] * 4
+    assert [len(test) for _, test in project.sets(pooled, divisions="loso")] == [8] * 4
 
 
 def test_an_optional_corpus_that_is_absent_changes_nothing_but_is_named(project):
@@ -229,7 +229,7 @@ def test_a_corpus_without_a_name_is_called_after_its_path(paths, labels):
 def test_test_speakers_take_a_corpus_by_its_label_or_by_its_format_and_place(project):
     pooled = [project.table("0[12]a01*"), project.table("0[34]a01*", "other")]
     for speaker in ("1/03", "table2/03"):
-        ((_, test),) = project.sides(pooled, divisions="holdout", splitting={"test_speakers": speaker})
+        ((_, test),) = project.sets(pooled, divisions="holdout", splitting={"test_speakers": speaker})
         assert (set(test.speaker), set(test.corpus)) == ({"1/03"}, {"1"})
 
 
@@ -254,18 +254,18 @@ def test_given_folds_are_followed_unless_another_division_is_asked_for(project):
     table = project.table("0[1-5]a0[12]*")
     rows = pd.read_csv(table["path"], dtype=str)
     rows.assign(fold=[10] * 20 + [2] * 12 + [0] * 8).to_csv(table["path"], index=False)
-    folds = list(project.sides(table))
+    folds = list(project.sets(table))
     assert [(set(test.fold), len(test), len(training)) for training, test in folds] == [
         ({"0"}, 8, 32),
         ({"2"}, 12, 28),
         ({"10"}, 20, 20),
     ]
-    assert [measure_overlap(*sides)["shared_speakers"] for sides in folds] == [0, 1, 1]
-    assert len(list(project.sides(table, divisions="edcv"))) == 5
+    assert [measure_overlap(*sets)["shared_speakers"] for sets in folds] == [0, 1, 1]
+    assert len(list(project.sets(table, divisions="edcv"))) == 5
     pooled = [table, project.table("06a01*")]
     assert "Only some of these corpora give folds" in project.read(pooled).overview
     with pytest.raises(SerflowError, match="a fold column in every table"):
-        next(project.sides(pooled, divisions="given-folds"))
+        next(project.sets(pooled, divisions="given-folds"))
 
 
 def test_one_table_of_several_corpora_is_listed_once_for_each(project):

@@ -21,7 +21,7 @@ from serflow.workflow.tracking.location import tracking_uri
 from serflow.workflow.tracking.sync import sync
 
 MODELS = {
-    "light head": ("acted", "encoder"),
+    "kernel classifier": ("acted", "encoder"),
     "A-CapsNet": ("acted", "a-capsnet"),
     "fine-tuned": ("tuned", "encoder"),
     "fusion with votes": ("votes", "vit+cnn-lstm+dnn"),

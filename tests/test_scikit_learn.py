@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR
 
 import serflow
 from serflow import SerflowError
-from serflow.estimators.estimator import Clips, TrainingSide
+from serflow.estimators.estimator import Clips, TrainingSet
 from serflow.estimators.own_code import OwnCode
 from serflow.tasks import TASKS, task_named
 from serflow.workflow.config import check_config
@@ -73,8 +73,8 @@ def fit(name, values, labels, task="classes", groups=None, seed=0, final=False):
     names = [f"u{row}" for row in range(len(labels))]
     table = pd.DataFrame({"utterance": names, "clip": names})
     clips = Clips(table, pd.Series(np.arange(len(labels)) // 15 if groups is None else groups), examples)
-    side = TrainingSide(task_named(task), list("abc")[: truth.shape[1]], lambda part: clips, seed, CPU, final)
-    return estimator, estimator.fit(side, None), examples
+    training_set = TrainingSet(task_named(task), list("abc")[: truth.shape[1]], lambda part: clips, seed, CPU, final)
+    return estimator, estimator.fit(training_set, None), examples
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -87,7 +87,7 @@ def test_named_test_speakers():
 
 
 @given(st.integers(0, 1000))
-def test_a_giant_group_does_not_swamp_the_test_side(seed):
+def test_a_giant_group_does_not_swamp_the_test_set(seed):
     groups = corpus([1000, 780] + [45] * 57).speaker
     tested = groups[partition(groups, None, [0.8, 0.2], seed) == 1]
     assert not tested.isin(["00", "01"]).any()
@@ -223,5 +223,5 @@ def test_each_row_of_the_matrix_trains_on_one_corpus_and_tests_the_same_unseen_s
             assert (set(training.corpus), set(fold.role)) == ({name}, set(ROLES))
             assert set(training.speaker).isdisjoint(test.speaker)
         tested.add(tuple(frozenset(fold.query("role == 'test'").utterance) for fold in folds))
-    (sides,) = tested
-    assert sorted(itertools.chain(*sides)) == sorted(utterances.utterance)
+    (sets,) = tested
+    assert sorted(itertools.chain(*sets)) == sorted(utterances.utterance)

@@ -20,7 +20,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    """Clips whose emotion shifts one column, and a last one of wild values that no side is given."""
+    """Clips whose emotion shifts one column, and a last one of wild values that no set is given."""
     rng = np.random.default_rng(0)
     clips = pd.DataFrame({name: [f"c{n}" for n in range(151)] for name in NAMES})
     clips["labels"] = [[EMOTIONS[n % 3]] for n in range(151)]
@@ -32,7 +32,7 @@ def planted(tmp_path_factory):
     return clips[:150], values, {"frames": [shard]}
 
 
-def sides(planted, device="cpu", mislead=False):
+def sets(planted, device="cpu", mislead=False):
     clips, _, shards = planted
     validation = clips[120:].assign(labels=clips.labels[119:-1].tolist()) if mislead else clips[120:]
     device, task = choose_device(device), task_named("classes")
@@ -55,16 +55,16 @@ def same_weights(first, second):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("precision", ["auto", "float32"])
 def test_it_learns_a_planted_cue_and_survives_saving(planted, tmp_path, device, precision):
-    examples = sides(planted, device)
+    examples = sets(planted, device)
     model, history = train(examples, tmp_path / "checkpoint", precision=precision)
     assert history[-1]["validation_accuracy"] == 1
     model.save(tmp_path)
-    on_cpu = Recogniser.load(tmp_path, {}, "cpu").scores(sides(planted)[1])
+    on_cpu = Recogniser.load(tmp_path, {}, "cpu").scores(sets(planted)[1])
     torch.testing.assert_close(on_cpu, model.scores(examples[1]).cpu(), atol=1e-4, rtol=0)
 
 
 def test_the_scaler_sees_training_clips_only(planted, tmp_path):
-    scaler = train(sides(planted), tmp_path / "checkpoint", epochs=1)[0].scalers["frames"]
+    scaler = train(sets(planted), tmp_path / "checkpoint", epochs=1)[0].scalers["frames"]
     frames = np.concatenate(planted[1][:120]).astype(float)
     np.testing.assert_allclose(scaler.mean, frames.mean(axis=0), rtol=1e-6)
     np.testing.assert_allclose(scaler.std, frames.std(axis=0), rtol=1e-6)
@@ -72,7 +72,7 @@ def test_the_scaler_sees_training_clips_only(planted, tmp_path):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_an_interrupted_training_ends_as_an_unbroken_one(planted, tmp_path, device):
-    examples, epochs_run = sides(planted, device), []
+    examples, epochs_run = sets(planted, device), []
 
     def interrupt_once(history):
         epochs_run.append(len(history))
@@ -88,7 +88,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one(planted, tmp_path, devi
 
 
 def test_it_stops_early_and_keeps_the_best_epoch(planted, tmp_path):
-    examples = sides(planted, mislead=True)
+    examples = sets(planted, mislead=True)
     model, history = train(examples, tmp_path / "long", epochs=50, patience=3, decay_patience=2)
     best = best_epoch(history)
     assert len(history) == best + 3 < 50
@@ -97,10 +97,10 @@ def test_it_stops_early_and_keeps_the_best_epoch(planted, tmp_path):
 
 
 def test_an_annealed_training_runs_to_its_end_and_a_repeated_one_retraces_the_first(planted, tmp_path):
-    examples = sides(planted, mislead=True)
+    examples = sets(planted, mislead=True)
     annealed, history = train(examples, tmp_path / "annealed", patience=1, anneal=True)
     assert len(history) == 6 > best_epoch(history)
-    assert same_weights(annealed, train(sides(planted), tmp_path / "other", anneal=True)[0])
+    assert same_weights(annealed, train(sets(planted), tmp_path / "other", anneal=True)[0])
     model, history = train(examples, tmp_path / "first", decay_patience=1)
     again, _ = train([examples[0], None], tmp_path / "again", repeat=history[: best_epoch(history)])
     assert same_weights(model, again)

@@ -41,7 +41,7 @@ def folder(data, tmp_path_factory):
     return folder
 
 
-def sides(folder, corpus, **settings):
+def sets(folder, corpus, **settings):
     """Every clip that has a role, in every fold."""
     experiment = Experiment(corpus=corpus, divisions="within-corpus", **settings)
     sources = Sources(folder, folder / "results")
@@ -55,8 +55,8 @@ def sides(folder, corpus, **settings):
     )
 
 
-def test_no_test_speaker_or_other_corpus_is_on_a_training_side(folder):
-    rows = sides(folder, [A, B, T]).query("division == 'within-corpus'")
+def test_no_test_speaker_or_other_corpus_is_on_a_training_set(folder):
+    rows = sets(folder, [A, B, T]).query("division == 'within-corpus'")
     assert rows.corpus.eq(rows.tested).all()
     assert rows.groupby("corpus").fold.max().to_dict() == {"a": 4, "b": 3}
     assert rows.groupby(["fold", "speaker"]).role.nunique().eq(1).all()
@@ -66,7 +66,7 @@ def test_no_test_speaker_or_other_corpus_is_on_a_training_side(folder):
 
 def test_a_test_only_corpus_is_tested_whole_after_training_on_its_emotions_elsewhere(folder):
     second = B | {"test_only": True}
-    rows = sides(folder, [A, second, T]).query("division == 'test-on-t'")
+    rows = sets(folder, [A, second, T]).query("division == 'test-on-t'")
     tested, trained = rows.query("role == 'test'"), rows.query("role != 'test'")
     assert tested.corpus.tolist() == ["t"] * 4
     assert trained.corpus.tolist() == ["a"] * 8
@@ -75,7 +75,7 @@ def test_a_test_only_corpus_is_tested_whole_after_training_on_its_emotions_elsew
 
 def test_a_corpus_has_the_same_folds_whichever_others_are_at_hand(folder):
     alone, among = (
-        sides(folder, corpus, splitting={"n_folds": 3}).query("tested == 'a'")[["fold", "utterance", "role"]]
+        sets(folder, corpus, splitting={"n_folds": 3}).query("tested == 'a'")[["fold", "utterance", "role"]]
         for corpus in ([A], [B, T, A])
     )
     assert len(alone) == 36

@@ -11,8 +11,8 @@ from serflow.api.study import Study
 from serflow.common.errors import SerflowError
 from serflow.common.progress import progress
 from serflow.estimators.scorings import headline_predictions
+from serflow.evaluation.fold_sets import FoldSets
 from serflow.evaluation.metrics.tidy import tabulate
-from serflow.evaluation.sides import Sides
 from serflow.report.closing import closing_summary
 from serflow.report.design_facts import design_facts
 from serflow.report.facts import Facts
@@ -45,7 +45,7 @@ def evaluate(corpus: Corpus, models: Place | list[Place], **settings: Any) -> Re
         study = Study(config)
         planned = [(model, one) for model in study.design.models for one in study.design.evaluations(model)]
         # As the workflow does, so that nothing is trained before an impossible fold is found.
-        Sides.of([one for _, one in planned]).divide(study.data.dataset(planned[0][0].estimator), lambda rows: None)
+        FoldSets.of([one for _, one in planned]).divide(study.data.dataset(planned[0][0].estimator), lambda rows: None)
         scored = [study.test(*pair) for pair in progress("folds", len(planned), "fold", planned)]
     predictions, task = pd.concat([one.predictions for one in scored], ignore_index=True), study.design.task
     metrics = tabulate(predictions, pd.DataFrame([row for one in scored for row in one.overlaps]), task)

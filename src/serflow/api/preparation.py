@@ -1,7 +1,6 @@
 """An experiment's data, made in this process as the workflow's jobs would make it."""
 
 import functools
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from serflow.audio.shards import Shard
 from serflow.clips import Stretch, unmixed_clips
 from serflow.common.checksums import seal
 from serflow.common.files import write_table
+from serflow.common.threads import usable_cores
 from serflow.corpora.loading import Sources
 from serflow.corpora.noises.recordings import prepare
 from serflow.corpora.utterances import utterances_of
@@ -29,7 +29,7 @@ class Preparation:
         recordings = material.recordings.drop_duplicates("audio_key")
         for path, keys in self._absent(material.screening_shards):
             rows = recordings[recordings["audio_key"].isin(keys)]
-            write_table(path, material.screening.examine(rows, self._root, self._results, os.cpu_count() or 1))
+            write_table(path, material.screening.examine(rows, self._root, self._results, usable_cores()))
             seal(path)
         labels = pd.read_parquet(self._results / design.corpus.labels).join(material.recordings["audio_key"])
         shards = [self._results / shard.path for shard in material.screening_shards]

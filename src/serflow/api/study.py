@@ -21,7 +21,7 @@ from serflow.evaluation.design import Design, Model
 from serflow.evaluation.final_model import FinalModel
 from serflow.evaluation.runs import ROLES, Evaluation, Run, Scored
 from serflow.evaluation.search import Search
-from serflow.evaluation.splits.listing import check_training_side
+from serflow.evaluation.splits.listing import check_training_set
 from serflow.workflow.config import Config
 from serflow.workflow.store.version import claim_store
 
@@ -49,12 +49,14 @@ class Study:
         estimator, data = run.estimator, self.data.dataset(run.estimator)
         # Features first, since they may use every core.
         data.files(estimator.features, run.levels, run.fold.stretch(TRAIN))
-        side = run.training_side(data, self._device_for(estimator))
+        training_set = run.training_set(data, self._device_for(estimator))
         with tempfile.TemporaryDirectory(dir=scratch().name) as folder:
             choice = {}
             if (settings := self.design.experiment.search) and estimator.searchable:
-                choice = Search(run=run, settings=settings, threshold=model.threshold).choose(side, Path(folder))
-            return run.fit(side, Path(folder), choice)
+                choice = Search(run=run, settings=settings, threshold=model.threshold).choose(
+                    training_set, Path(folder)
+                )
+            return run.fit(training_set, Path(folder), choice)
 
     def test(self, model: Model, evaluation: Evaluation) -> Scored:
         run, estimator = evaluation.run, model.estimator
@@ -69,7 +71,7 @@ class Study:
             raise SerflowError("fit makes one model, so give it one name, condition, seed and value of denoise.")
         run = design.final_run(chosen, unit)
         divider = self.data.dataset(run.estimator).divider(run.fold, design.task)
-        check_training_side(divider.select(run.levels, *ROLES[run.estimator.trained_on]), run.emotions, run.fold)
+        check_training_set(divider.select(run.levels, *ROLES[run.estimator.trained_on]), run.emotions, run.fold)
         return chosen, run
 
     def saved(self, model: Model, run: Run, fitted: Fitted, scores: list[dict[str, Any]]) -> UsableModel:

@@ -1,6 +1,5 @@
 """The routes that adapt the model to the table, in the background so that a reload does not interrupt it."""
 
-import itertools
 import shlex
 import threading
 import traceback
@@ -12,7 +11,7 @@ from fastapi import APIRouter
 
 from serflow.api.model import Model
 from serflow.common.errors import SerflowError
-from serflow.common.files import read_json
+from serflow.common.files import read_json, unused_name
 from serflow.common.progress import report_to
 from serflow.labelling import Labeller
 
@@ -26,7 +25,7 @@ def routes(model: Model, name: str, labeller: Labeller, out: Path, scratch: Path
             report_to(progress_file)
             with labeller.scan.paused():
                 adapted = model.adapt(table)
-            adapted.save(folder := _unused(out))
+            adapted.save(folder := unused_name(out))
             outcome.update(
                 summary=adapted.adaptation,
                 folder=str(folder),
@@ -60,8 +59,3 @@ def routes(model: Model, name: str, labeller: Labeller, out: Path, scratch: Path
         return state()
 
     return router
-
-
-def _unused(out: Path) -> Path:
-    numbered = (out.with_name(f"{out.name}-{number}") for number in itertools.count(2))
-    return next(folder for folder in itertools.chain([out], numbered) if not folder.exists())

@@ -55,7 +55,7 @@ def predict(arguments: argparse.Namespace) -> None:
 
         plot_timeline(drawn, plot)
     if counts["unfamiliar"]:
-        print(f"serflow: {_on_familiarity(counts, arguments.model, model.has_kernel_head)}", file=sys.stderr)
+        print(f"serflow: {_on_familiarity(counts, arguments.model, model.has_kernel_classifier)}", file=sys.stderr)
     sys.exit(bool(counts["failures"]))
 
 

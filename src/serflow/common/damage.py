@@ -1,7 +1,6 @@
 """Telling a damaged file by its content alone, and getting it out of the way without losing it."""
 
 import errno
-import itertools
 import shutil
 import sys
 import zipfile
@@ -12,7 +11,7 @@ from typing import Any
 import pyarrow.parquet as pq
 from safetensors import safe_open
 
-from serflow.common.files import read_json
+from serflow.common.files import read_json, unused_name
 
 DAMAGED = "store/damaged"
 
@@ -54,8 +53,7 @@ def read_record(path: Path) -> dict[str, Any]:
 
 def move_aside(path: Path, place: Path) -> Path:
     """Move it to `place`, or to a numbered name beside that. Nothing is overwritten."""
-    numbered = (place.with_name(f"{place.stem}-{number}{place.suffix}") for number in itertools.count(2))
-    free = next(name for name in itertools.chain([place], numbered) if not (name.exists() or name.is_symlink()))
+    free = unused_name(place)
     free.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(path, free)
     return free

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
+import itertools
 import json
 import os
 import shutil
@@ -47,6 +48,12 @@ def remove_abandoned_drafts(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - draft.lstat().st_mtime > ABANDONED_SECONDS:
                 shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def unused_name(path: Path) -> Path:
+    """The path itself or, if that is taken, the first free one with a number."""
+    numbered = (path.with_name(f"{path.stem}-{number}{path.suffix}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not name.exists(follow_symlinks=False))
 
 
 def write_text(path: Path, text: str) -> None:

@@ -71,7 +71,7 @@ def combine(
     return replace(whole, remarks=(*whole.remarks, *lacking, *scales))
 
 
-def count_sides(table: pd.DataFrame) -> int:
+def count_sets(table: pd.DataFrame) -> int:
     return int(kept(table)["split"].nunique()) if "split" in table else 0
 
 
@@ -163,9 +163,9 @@ def _pooled(corpora: Mapping[Member, Corpus]) -> Corpus:
     ]
     if FOLD in table and kept(table)[FOLD].hasnans:
         remarks.append("Only some of these corpora give folds, so those are not followed.")
-    if 0 in (sides := {member.label: count_sides(corpus.table) for member, corpus in corpora.items()}).values():
+    if 0 in (sets := {member.label: count_sets(corpus.table) for member, corpus in corpora.items()}).values():
         unfollowed = "is not followed, since another corpus has none."
-        remarks += [f"The split of {label} {unfollowed} {ALL_ROWS}" for label, count in sides.items() if count > 1]
+        remarks += [f"The split of {label} {unfollowed} {ALL_ROWS}" for label, count in sets.items() if count > 1]
     speakers = _keys(table["speaker"])
     for column in table.filter(NAMED_WITHIN_A_POPULATION):
         ids = table[column].astype("str")

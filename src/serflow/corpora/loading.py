@@ -19,7 +19,7 @@ from serflow.common.errors import SerflowError
 from serflow.common.locks import Lock
 from serflow.corpora import CORPORA
 from serflow.corpora.at_hand import at_hand
-from serflow.corpora.combined import ALL_ROWS, Member, combine, count_sides
+from serflow.corpora.combined import ALL_ROWS, Member, combine, count_sets
 from serflow.corpora.corpus import TEST, TRAIN, Corpus
 from serflow.corpora.download import fetch
 from serflow.corpora.label_store import LabelledCorpus, stored_labels
@@ -79,7 +79,7 @@ class Sources:
                 table["labels"] = table["labels"].map(list)
                 remarks = tuple(part.remarks)
                 if trained:
-                    if count_sides(table) > 1:
+                    if count_sets(table) > 1:
                         remarks += (f"With test_corpus, its own split is not followed. {ALL_ROWS}",)
                     table["split"] = TRAIN if index < trained else TEST
                 corpora[member] = Corpus(table, part.task, remarks=remarks)

@@ -38,7 +38,7 @@ class Clips(NamedTuple):
 
 
 def inner_folds(groups: pd.Series, truth: np.ndarray, seed: int, most: int = INNER_FOLDS) -> list[np.ndarray]:
-    """The rows that are held out in turn, for cross-validation within a training side."""
+    """The rows that are held out in turn, for cross-validation within a training set."""
     count = min(most, groups.nunique())
     strata = pd.Series(np.unique(truth > truth.mean(axis=0), axis=0, return_inverse=True)[1].ravel())
     fold_of = partition(groups, strata, [1 / count] * count, seed)
@@ -46,8 +46,8 @@ def inner_folds(groups: pd.Series, truth: np.ndarray, seed: int, most: int = INN
 
 
 @dataclass(frozen=True)
-class TrainingSide:
-    """All that an estimator may learn from. The test side is not in it."""
+class TrainingSet:
+    """All that an estimator may learn from. The test set is not in it."""
 
     task: Task
     emotions: list[str]
@@ -57,7 +57,7 @@ class TrainingSide:
     final: bool = False
     """Whether the model is to end up trained on the validation clips too."""
     new_sentences: bool = False
-    """Whether the model will meet only sentences that are not on this side."""
+    """Whether the model will meet only sentences that are not in it."""
 
     def groups_for(self, estimator: Estimator, clips: Clips) -> pd.Series:
         """What its inner folds keep whole."""
@@ -65,7 +65,7 @@ class TrainingSide:
         # A model of the words must be judged on new sentences if it will meet those.
         if self.new_sentences and all(feature.transcription for feature in estimator.features.values()):
             groups = sentences if (sentences := sentence_groups(clips.table)).nunique() > 1 else groups
-        # An emotion of one group alone is not learnt while it is held out. A head can do without a few such emotions.
+        # An emotion of one group alone is not learnt while it is held out. Training can do without a few such emotions.
         copies, present = copies_of(clips.table), clips.examples.truth.T != 0
         confined = np.mean([groups[own].nunique() == 1 < copies[own].nunique() for own in present])
         return copies if confined > (0 if estimator.past else 0.5) else groups
@@ -88,7 +88,7 @@ class Learnt(NamedTuple):
     scorer: Scorer
     summary: dict[str, Any]
     probabilities: np.ndarray
-    """For clips of the training side, from a model that was not trained on them."""
+    """For clips of the training set, from a model that was not trained on them."""
     truth: np.ndarray
     clips: pd.Series
     """Their names."""
@@ -146,7 +146,7 @@ class Estimator(Spec, ABC):
         """For an entry that it claims."""
 
     @abstractmethod
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         """`folder` is for its history, and for what lets it go on after an interruption."""
 
     @classmethod

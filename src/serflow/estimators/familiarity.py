@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from serflow.audio import Floats, spectra
-from serflow.common.files import replacing
+from serflow.common.array_files import write_arrays
 from serflow.corpora.sentences import TEXT
 from serflow.estimators.estimator import Clips, inner_folds
 from serflow.estimators.run_files import FAMILIARITY
@@ -80,12 +80,11 @@ class Familiarity:
 
     def save(self, folder: Path) -> None:
         arrays = {
-            f"{number}.{name}": np.ascontiguousarray(values)
+            f"{number}.{name}": values
             for number, region in enumerate(self.regions)
             for name, values in region._asdict().items()
         }
-        with replacing(folder / FAMILIARITY) as draft:
-            safetensors.numpy.save_file(arrays, draft)
+        write_arrays(folder / FAMILIARITY, arrays)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from serflow.common.files import write_json
-from serflow.estimators.estimator import Choice, Estimator, Learnt, Part, TrainingSide
+from serflow.estimators.estimator import Choice, Estimator, Learnt, Part, TrainingSet
 from serflow.estimators.fitted import clip_probabilities
 from serflow.estimators.networks import NETWORKS
 from serflow.estimators.networks.spec import ModelSpec
@@ -45,36 +45,36 @@ class GradientEstimator(Estimator):
             settings = settings | {"focal": settings["focal"] | {"gamma": training.pop("gamma")}}
         return self.model_copy(update={"training": self.training.model_copy(update=training), "settings": settings})
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         from serflow.common.pytorch import repeatable
 
         with repeatable(self.threads):
-            return self._fit(side, folder)
+            return self._fit(training_set, folder)
 
-    def _fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def _fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         from serflow.estimators.training import learner, loop
 
-        training, validation = self._shown(side, "train"), self._shown(side, "validation")
-        settings = side.task.complete(self.settings, training.truth[training.rows])
+        training, validation = self._shown(training_set, "train"), self._shown(training_set, "validation")
+        settings = training_set.task.complete(self.settings, training.truth[training.rows])
         spec = ModelSpec(
             self.network,
             settings,
             training.columns,
-            side.emotions,
-            side.task.name,
+            training_set.emotions,
+            training_set.task.name,
             self.window_steps,
             self.encoder_folders,
         )
-        train = functools.partial(loop.fit, self.completed(spec), settings=self.training, seed=side.seed)
+        train = functools.partial(loop.fit, self.completed(spec), settings=self.training, seed=training_set.seed)
         record = functools.partial(write_json, folder / HISTORY)
         model, history = train(training, validation, checkpoint=folder / CHECKPOINTS[0], after_epoch=record)
         record(history)
-        clips, _, examples = side.read("validation")
-        with learner.precision(side.device, self.training):
+        clips, _, examples = training_set.read("validation")
+        with learner.precision(training_set.device, self.training):
             probabilities = clip_probabilities(model, examples, self.windows)
         best = loop.best_epoch(history, self.training.anneal)
-        if side.final:
-            training = self._shown(side, "both")
+        if training_set.final:
+            training = self._shown(training_set, "both")
             model, _ = train(training, None, checkpoint=folder / CHECKPOINTS[1], repeat=history[:best])
         summary = {
             "best_epoch": best,
@@ -88,10 +88,10 @@ class GradientEstimator(Estimator):
         """With anything that is needed to build its network, and is never saved."""
         return spec
 
-    def _shown(self, side: TrainingSide, part: Part) -> Examples:
-        clips, _, examples = side.read(part)
+    def _shown(self, training_set: TrainingSet, part: Part) -> Examples:
+        clips, _, examples = training_set.read(part)
         if not self.windows:
             return examples
         if part == "validation":
             return examples.windows(regular_windows(clips, self.windows), self.window_steps)
-        return examples.windows(training_windows(clips, self.windows, side.seed), self.window_steps)
+        return examples.windows(training_windows(clips, self.windows, training_set.seed), self.window_steps)

@@ -1,4 +1,4 @@
-"""The light head: kernel ridge regression on the pooled features of frozen encoders."""
+"""The kernel classifier: kernel ridge regression on the pooled features of frozen encoders."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from serflow.corpora.units import CORPUS
-from serflow.estimators.estimator import Estimator, Learnt, Part, Scorer, TrainingSide
+from serflow.estimators.estimator import Estimator, Learnt, Part, Scorer, TrainingSet
 from serflow.estimators.examples import Examples
-from serflow.estimators.kernel_head import KernelHead
+from serflow.estimators.kernel_classifier import KernelClassifier
 from serflow.estimators.names import Listed, parts_of, pooled_features
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.settings import KernelSettings, ModelSettings
@@ -18,7 +18,7 @@ from serflow.tasks.task import Task
 
 
 class Kernel(Estimator):
-    """It cross-validates within the whole training side, so it needs no validation clips set aside."""
+    """It cross-validates within the whole training set, so it needs no validation clips set aside."""
 
     settings: KernelSettings
 
@@ -39,28 +39,34 @@ class Kernel(Estimator):
     def params(self) -> dict[str, Any]:
         return {"network": self.settings.model_dump()}
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         from serflow.estimators.training import ridge
 
-        clips, _, examples = read = side.read("both")
-        groups = side.groups_for(self, read)
-        spec = ModelSpec("kernel", self.settings.model_dump(), examples.columns, side.emotions, side.task.name)
+        clips, _, examples = read = training_set.read("both")
+        groups = training_set.groups_for(self, read)
+        spec = ModelSpec(
+            "kernel", self.settings.model_dump(), examples.columns, training_set.emotions, training_set.task.name
+        )
         widths = block_widths(self.encoders, self.settings.blocks)
         corpora = clips.get(CORPUS) if self.settings.equal_corpora else None
-        head, rows, probabilities, summary = ridge.fit(spec, widths, examples, groups, seed=side.seed, corpora=corpora)
+        classifier, rows, probabilities, summary = ridge.fit(
+            spec, widths, examples, groups, seed=training_set.seed, corpora=corpora
+        )
         if self.settings.centres:
             from serflow.estimators.training.condensing import condensed
 
-            head = condensed(head, examples, clips["utterance"], self.settings.centres, seed=side.seed)
+            classifier = condensed(
+                classifier, examples, clips["utterance"], self.settings.centres, seed=training_set.seed
+            )
         counts = {"train_examples": len(examples), "validation_examples": len(rows)}
-        return Learnt(head, summary | counts, probabilities, examples.truth[rows], clips["clip"].iloc[rows])
+        return Learnt(classifier, summary | counts, probabilities, examples.truth[rows], clips["clip"].iloc[rows])
 
     @classmethod
-    def load(cls, folder: Path, encoders: Mapping[str, Path], device: str) -> KernelHead:
-        return KernelHead.load(folder)
+    def load(cls, folder: Path, encoders: Mapping[str, Path], device: str) -> KernelClassifier:
+        return KernelClassifier.load(folder)
 
     def narrowed(self, scorer: Scorer) -> Self:
-        assert isinstance(scorer, KernelHead)
+        assert isinstance(scorer, KernelClassifier)
         features, encoders = {}, {}
         for name, columns in scorer.spec.columns.items():
             depth = {"layers": columns // self.encoders[name].width}
@@ -69,7 +75,7 @@ class Kernel(Estimator):
         return self.model_copy(update={"features": features, "encoders": encoders})
 
     def columns_used(self, scorer: Scorer, examples: Examples) -> dict[str, int]:
-        assert isinstance(scorer, KernelHead)
+        assert isinstance(scorer, KernelClassifier)
         return scorer.spec.columns
 
 

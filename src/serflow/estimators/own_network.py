@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from serflow.common.errors import SerflowError
-from serflow.estimators.estimator import Learnt, Scorer, TrainingSide
+from serflow.estimators.estimator import Learnt, Scorer, TrainingSet
 from serflow.estimators.gradient import GradientEstimator
 from serflow.estimators.names import Listed, OwnModel, own_features
 from serflow.estimators.networks.spec import ModelSpec
@@ -44,9 +44,9 @@ class OwnNetwork(GradientEstimator):
     def params(self) -> dict[str, Any]:
         return {"training": self.training.model_dump(), **self.make.params(self.features)}
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         with self.make.blamed():
-            return super().fit(side, folder)
+            return super().fit(training_set, folder)
 
     def completed(self, spec: ModelSpec) -> ModelSpec:
         return replace(spec, make=self.make)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import safetensors.numpy
 
+from serflow.common.array_files import write_arrays
 from serflow.common.errors import SerflowError
-from serflow.common.files import replacing
-from serflow.estimators.estimator import Estimator, Learnt, Part, TrainingSide, inner_folds
+from serflow.estimators.estimator import Estimator, Learnt, Part, TrainingSet, inner_folds
 from serflow.estimators.names import BASELINES, Listed, OwnModel, own_features
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.own_code import OwnCode
@@ -39,7 +39,7 @@ TRUSTED = [
 
 
 class ScikitLearn(Estimator):
-    """It is calibrated by cross-validation within the whole training side."""
+    """It is calibrated by cross-validation within the whole training set."""
 
     make: OwnCode
 
@@ -62,25 +62,25 @@ class ScikitLearn(Estimator):
     def params(self) -> dict[str, Any]:
         return self.make.params(self.features)
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
-        clips, _, examples = read = side.read("both")
-        groups = side.groups_for(self, read)
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
+        clips, _, examples = read = training_set.read("both")
+        groups = training_set.groups_for(self, read)
         stepped = [name for name, feature in self.features.items() if feature.feature_set.layout != "clip"]
-        settings = {"stepped": stepped, "seed": side.seed % 2**31}
-        spec = ModelSpec(self.kind, settings, examples.columns, side.emotions, side.task.name)
+        settings = {"stepped": stepped, "seed": training_set.seed % 2**31}
+        spec = ModelSpec(self.kind, settings, examples.columns, training_set.emotions, training_set.task.name)
         rows, truth = _rows(spec, examples), examples.truth
         scores = np.empty(truth.shape)
         with self.make.blamed():
-            for held in inner_folds(groups, truth, side.seed):
+            for held in inner_folds(groups, truth, training_set.seed):
                 scores[held] = self._trained(spec, np.delete(rows, held, 0), np.delete(truth, held, 0)).scores(
                     rows[held]
                 )
             model = self._trained(spec, rows, truth)
-        if side.final:
+        if training_set.final:
             self._require_safe(model.classifiers)
         # Decision functions come in any unit.
         spread = scores.std() or 1
-        scale, bias = side.task.fit_scaling(scores / spread, truth)
+        scale, bias = training_set.task.fit_scaling(scores / spread, truth)
         model.arrays |= {"scale": scale / spread, "bias": bias}
         summary = {"train_examples": len(rows), "validation_examples": len(rows), "inputs": rows.shape[1]}
         return Learnt(model, summary, model.from_scores(scores), truth, clips["clip"])
@@ -202,9 +202,7 @@ class _Model:
             arrays = {name: arrays[name] for name in ("mean", "std", "scale", "bias")}
             arrays["classifiers"] = np.frombuffer(packed, np.uint8)
         self.spec.settings["refit"] = bool(unsafe)
-        with replacing(folder / WEIGHTS) as draft:
-            arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
-            draft.write_bytes(safetensors.numpy.save(arrays, self.spec.metadata))
+        write_arrays(folder / WEIGHTS, arrays, self.spec.metadata)
 
 
 def _rows(spec: ModelSpec, examples: Examples) -> np.ndarray:

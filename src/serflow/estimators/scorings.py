@@ -1,4 +1,4 @@
-"""The ways of scoring one model on one test side."""
+"""The ways of scoring one model on one test set."""
 
 import pandas as pd
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import safetensors.numpy
 
-from serflow.common.files import replacing
+from serflow.common.array_files import write_arrays
 from serflow.corpora.sentences import TEXT
-from serflow.estimators.estimator import Estimator, Learnt, Part, TrainingSide, inner_folds
+from serflow.estimators.estimator import Estimator, Learnt, Part, TrainingSet, inner_folds
 from serflow.estimators.examples import Examples
 from serflow.estimators.names import Listed
 from serflow.estimators.networks.spec import ModelSpec
@@ -40,24 +40,24 @@ class TextModel(Estimator):
     def of(cls, model: str, settings: ModelSettings, task: Task) -> Self:
         return cls(kind=TEXT, name=model, features={TEXT: Featurizer.named(TEXT, settings.features, settings.windows)})
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         from serflow.estimators.training.ridge import example_weights
 
-        clips = side.read("both")
+        clips = training_set.read("both")
         examples, counts = clips.examples, _counts(clips.examples)
-        spec = ModelSpec(TEXT, {}, {TEXT: 1}, side.emotions, side.task.name)
-        weights, scores = example_weights(side.task, examples.truth), np.empty(examples.truth.shape)
-        for held in inner_folds(side.groups_for(self, clips), examples.truth, side.seed, INNER_FOLDS):
+        spec = ModelSpec(TEXT, {}, {TEXT: 1}, training_set.emotions, training_set.task.name)
+        weights, scores = example_weights(training_set.task, examples.truth), np.empty(examples.truth.shape)
+        for held in inner_folds(training_set.groups_for(self, clips), examples.truth, training_set.seed, INNER_FOLDS):
             rest = np.setdiff1d(np.arange(len(examples)), held)
             scores[held] = _Model.fit(spec, counts[rest], examples.shares[rest], weights[rest]).scores(counts[held])
-        scale, bias = side.task.fit_scaling(scores, examples.truth)
+        scale, bias = training_set.task.fit_scaling(scores, examples.truth)
         model = _Model.fit(spec, counts, examples.shares, weights)
         model = replace(
             model, coefficients=(model.coefficients * scale).astype(np.float32), bias=model.bias * scale + bias
         )
         summary = {"train_examples": len(examples), "validation_examples": len(examples), "inputs": len(model.ngrams)}
         return Learnt(
-            model, summary, side.task.probabilities(scores * scale + bias), examples.truth, clips.table["clip"]
+            model, summary, training_set.task.probabilities(scores * scale + bias), examples.truth, clips.table["clip"]
         )
 
     @classmethod
@@ -98,9 +98,8 @@ class _Model:
         return task_named(self.spec.task).probabilities(self.scores(_counts(examples)).astype(float))
 
     def save(self, folder: Path) -> None:
-        arrays = {name: np.ascontiguousarray(values) for name, values in vars(self).items() if name != "spec"}
-        with replacing(folder / WEIGHTS) as draft:
-            safetensors.numpy.save_file(arrays, draft, self.spec.metadata)
+        arrays = {name: values for name, values in vars(self).items() if name != "spec"}
+        write_arrays(folder / WEIGHTS, arrays, self.spec.metadata)
 
 
 def _counts(examples: Examples) -> csr_array:

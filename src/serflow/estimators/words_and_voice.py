@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from serflow.common.array_files import write_arrays
 from serflow.common.errors import SerflowError
-from serflow.common.files import replacing
 from serflow.estimators import AnyEstimator, kind_of, kind_saved_in
-from serflow.estimators.estimator import Choice, Clips, Estimator, Learnt, Part, Scorer, TrainingSide
+from serflow.estimators.estimator import Choice, Clips, Estimator, Learnt, Part, Scorer, TrainingSet
 from serflow.estimators.examples import Examples
 from serflow.estimators.fitted import clip_probabilities
 from serflow.estimators.names import Listed, parts_of, reads_text
@@ -72,18 +72,18 @@ class WordsAndVoice(Estimator):
     def with_choice(self, choice: Choice) -> Self:
         return self._of(self.name, self.halves[0], self.halves[1].with_choice(choice))
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
-        learnt = [half.fit(_showing(side, half), folder) for half in self.halves]
-        task, clips = side.task, pd.Index(learnt[1].clips).intersection(pd.Index(learnt[0].clips))
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
+        learnt = [half.fit(_showing(training_set, half), folder) for half in self.halves]
+        task, clips = training_set.task, pd.Index(learnt[1].clips).intersection(pd.Index(learnt[0].clips))
         rows = [pd.Index(one.clips).get_indexer(clips) for one in learnt]
         truth = learnt[0].truth[rows[0]]
         logits = np.array([task.logits(one.probabilities[own]) for one, own in zip(learnt, rows, strict=True)])
         share, factors, bias, probabilities, _ = weigh_halves(task, logits, truth)
-        examples, windows = side.read("validation").examples, self.halves[1].windows
+        examples, windows = training_set.read("validation").examples, self.halves[1].windows
         columns: dict[str, int] = {}
         for half, one in zip(self.halves, learnt, strict=True):
             columns |= half.columns_used(one.scorer, examples.only(half.features))
-        spec = ModelSpec(KIND, {"windows": windows and windows.model_dump()}, columns, side.emotions, task.name)
+        spec = ModelSpec(KIND, {"windows": windows and windows.model_dump()}, columns, training_set.emotions, task.name)
         summary = learnt[1].summary | {"weight/words": share}
         return Learnt(
             _Model(spec, [one.scorer for one in learnt], factors, bias),
@@ -114,12 +114,12 @@ class WordsAndVoice(Estimator):
         return self._of(f"{self.name} denoised", self.halves[0], self.halves[1].denoised(settings))
 
 
-def _showing(side: TrainingSide, half: Estimator) -> TrainingSide:
+def _showing(training_set: TrainingSet, half: Estimator) -> TrainingSet:
     def read(part: Part) -> Clips:
-        clips = side.read(part)
+        clips = training_set.read(part)
         return clips._replace(examples=clips.examples.only(half.features))
 
-    return replace(side, read=read)
+    return replace(training_set, read=read)
 
 
 @dataclass(frozen=True)
@@ -139,10 +139,9 @@ class _Model:
 
     def save(self, folder: Path) -> None:
         """With each half's own file inside."""
-        arrays = {"factors": np.ascontiguousarray(self.factors), "bias": self.bias}
+        arrays = {"factors": self.factors, "bias": self.bias}
         for name, half in zip(HALVES, self.halves, strict=True):
             with tempfile.TemporaryDirectory() as own:
                 half.save(Path(own))
                 arrays[name] = np.fromfile(Path(own, WEIGHTS), np.uint8)
-        with replacing(folder / WEIGHTS) as draft:
-            safetensors.numpy.save_file(arrays, draft, self.spec.metadata)
+        write_arrays(folder / WEIGHTS, arrays, self.spec.metadata)

@@ -37,11 +37,11 @@ def count_labels(utterances: pd.DataFrame) -> pd.DataFrame:
     return counts.sort_values("labelled", ascending=False, kind="stable").reset_index()
 
 
-def count_windows(sides: Mapping[str, pd.DataFrame], settings: WindowSettings) -> pd.DataFrame:
-    """For each role and label, the clips and their windows after shifting. The first side is the training one."""
-    training = next(iter(sides.values()))
+def count_windows(sets: Mapping[str, pd.DataFrame], settings: WindowSettings) -> pd.DataFrame:
+    """For each role and label, the clips and their windows after shifting. The first set is the training one."""
+    training = next(iter(sets.values()))
     shifts, tables = balancing_shifts(training, settings), []
-    for role, clips in sides.items():
+    for role, clips in sets.items():
         windows = (
             training_windows(clips, settings, seed=0) if clips is training else shifted_windows(clips, shifts, settings)
         )
@@ -51,10 +51,10 @@ def count_windows(sides: Mapping[str, pd.DataFrame], settings: WindowSettings) -
     return pd.concat(tables)[["role", "label", "shift", "clips", "windows"]]
 
 
-def count_training(sides: Mapping[str, pd.DataFrame], windows: WindowSettings | None) -> pd.DataFrame:
-    """From each condition's training side, each label's utterances, its clips with the mixtures, and any windows."""
+def count_training(sets: Mapping[str, pd.DataFrame], windows: WindowSettings | None) -> pd.DataFrame:
+    """From each condition's training set, each label's utterances, its clips with the mixtures, and any windows."""
     counts: dict[str, pd.Series] = {}
-    for condition, clips in sides.items():
+    for condition, clips in sets.items():
         labels = combinations(clips["labels"])
         counts.setdefault("training utterances", clips["utterance"].groupby(labels).nunique())
         counts[f"clips, {condition}"] = labels.value_counts()

@@ -17,7 +17,7 @@ from serflow.corpora.origins import Origin
 from serflow.corpora.spellings import respell
 from serflow.corpora.units import CORPUS, UNIT_GROUP
 from serflow.estimators import AnyEstimator
-from serflow.estimators.estimator import Choice, Clips, Learnt, Part, TrainingSide
+from serflow.estimators.estimator import Choice, Clips, Learnt, Part, TrainingSet
 from serflow.estimators.familiarity import Familiarity
 from serflow.estimators.fitted import Fitted
 from serflow.estimators.run_files import FAMILIARITY, HEARD, SETTINGS
@@ -50,7 +50,7 @@ class Run(Spec):
     def identity(self) -> dict[str, str]:
         return {"model": self.estimator.name, "condition": self.condition}
 
-    def training_side(self, data: Dataset, device: str) -> TrainingSide:
+    def training_set(self, data: Dataset, device: str) -> TrainingSet:
         task = task_named(self.task)
         divider = data.divider(self.fold, task)
         emotions = learnable(divider.select(self.levels, *ROLES["both"]), self.emotions)
@@ -63,25 +63,25 @@ class Run(Spec):
 
         seed = seed_for(self.fold.seed, self.fold.number)
         final = self.fold.division == FINAL
-        return TrainingSide(task, emotions, read, seed, device, final, new_sentences=final or self.fold.new_sentences)
+        return TrainingSet(task, emotions, read, seed, device, final, new_sentences=final or self.fold.new_sentences)
 
-    def fit(self, side: TrainingSide, folder: Path, choice: Choice) -> tuple[Fitted, Learnt]:
+    def fit(self, training_set: TrainingSet, folder: Path, choice: Choice) -> tuple[Fitted, Learnt]:
         """`choice` holds the settings that a search has chosen."""
         estimator = self.estimator.with_choice(choice)
         write_json(folder / SETTINGS, self.model_copy(update={"estimator": estimator}).model_dump(mode="json"))
-        learnt = estimator.fit(side, folder)
-        learnt.summary.update({"device": side.device, "torch": importlib.metadata.version("torch")})
+        learnt = estimator.fit(training_set, folder)
+        learnt.summary.update({"device": training_set.device, "torch": importlib.metadata.version("torch")})
         learnt.summary.update({f"chosen/{name}": value for name, value in choice.items()})
-        decider = Decider.fit(side.task, learnt.probabilities, learnt.truth, side.emotions)
-        return Fitted(estimator, learnt.scorer, decider, self._familiarity(side, learnt)), learnt
+        decider = Decider.fit(training_set.task, learnt.probabilities, learnt.truth, training_set.emotions)
+        return Fitted(estimator, learnt.scorer, decider, self._familiarity(training_set, learnt)), learnt
 
-    def _familiarity(self, side: TrainingSide, learnt: Learnt) -> Familiarity | None:
+    def _familiarity(self, training_set: TrainingSet, learnt: Learnt) -> Familiarity | None:
         """Only a final model needs it. One with a past stays familiar with that too."""
         past = self.estimator.past
-        if not side.final or (past and not (past.folder / FAMILIARITY).exists()):
+        if not training_set.final or (past and not (past.folder / FAMILIARITY).exists()):
             return None
-        clips = side.read("both")
-        own = Familiarity.fit(clips, self.estimator.columns_used(learnt.scorer, clips.examples), side.seed)
+        clips = training_set.read("both")
+        own = Familiarity.fit(clips, self.estimator.columns_used(learnt.scorer, clips.examples), training_set.seed)
         return Familiarity([*Familiarity.load(past.folder).regions, *own.regions]) if past else own
 
 

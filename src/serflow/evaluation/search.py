@@ -6,7 +6,7 @@ from pathlib import Path
 
 from serflow.common.files import write_json
 from serflow.common.specs import Spec
-from serflow.estimators.estimator import Choice, TrainingSide
+from serflow.estimators.estimator import Choice, TrainingSet
 from serflow.estimators.run_files import SUMMARY, remove_checkpoints
 from serflow.estimators.settings import SearchSettings
 from serflow.evaluation.runs import Run
@@ -20,7 +20,7 @@ class Search(Spec):
 
     def choose(
         self,
-        side: TrainingSide,
+        training_set: TrainingSet,
         trials: Path,
         working_in: Callable[[Path], AbstractContextManager[object]] = nullcontext,
     ) -> Choice:
@@ -28,11 +28,11 @@ class Search(Spec):
 
         def attempt(choice: Choice, folder: Path) -> float:
             with working_in(folder):
-                fitted, learnt = self.run.fit(side, folder, choice)
+                fitted, learnt = self.run.fit(training_set, folder, choice)
                 answers = fitted.decider.with_threshold(self.threshold).answers(learnt.probabilities)
-                score = float(side.task.overall(side.task.tally(learnt.truth, answers).sum(axis=0))[side.task.main])
-                write_json(folder / SUMMARY, learnt.summary | {f"validation/{side.task.main}": score})
+                score = training_set.task.main_score(learnt.truth, answers)
+                write_json(folder / SUMMARY, learnt.summary | {f"validation/{training_set.task.main}": score})
                 remove_checkpoints(folder)
             return score
 
-        return search(self.settings, attempt, trials, seed=side.seed, keys=self.run.estimator.searchable)
+        return search(self.settings, attempt, trials, seed=training_set.seed, keys=self.run.estimator.searchable)

@@ -50,7 +50,7 @@ def balancing_shifts(training: pd.DataFrame, settings: WindowSettings) -> dict[s
 
 
 def shifted_windows(clips: pd.DataFrame, shifts: Mapping[str, int], settings: WindowSettings) -> pd.DataFrame:
-    """Each clip's windows at its labels' shift. On a test side, the selection gives the answers away."""
+    """Each clip's windows at its labels' shift. On a test set, the selection gives the answers away."""
     own_shifts = combinations(clips["labels"]).map(shifts).fillna(NO_SHIFT).to_numpy(np.int64)
     return _every(_counts(clips, settings), own_shifts)
 

@@ -8,7 +8,7 @@ from serflow.report.drawing import dot_plot
 from serflow.report.exhibits import Exhibit
 from serflow.report.findings import CONTEST, Findings
 from serflow.report.summary import percent
-from serflow.report.words import capitalised, kept_apart, listed, speech, split_name
+from serflow.report.words import capitalised, in_words, kept_apart, speech, split_name
 
 MAX_SPEAKERS_DRAWN = 30
 
@@ -21,7 +21,7 @@ def unit_exhibits(findings: Findings) -> Iterator[Exhibit]:
             names = names if findings.all_clean else names + ", tested on " + own["test_condition"].map(speech)
             kinds = [f"{kept_apart(division, unit)} kept apart" for unit in own["unit"]]
             plot = dot_plot(own.assign(name=names, kind=kinds), findings.axis)
-            splits = listed(dict.fromkeys(split_name(division, unit) for unit in own["unit"]))
+            splits = in_words(dict.fromkeys(split_name(division, unit) for unit in own["unit"]))
             caption = f"How the score depends on what training and testing keep apart: {splits}"
             yield Exhibit(f"units-{division}", caption, plot, findings.marks(own))
 

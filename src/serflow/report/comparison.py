@@ -18,7 +18,7 @@ from serflow.report.overlap import seen_of
 from serflow.report.ranking import TIE, draws_of
 from serflow.report.summary import percent
 from serflow.report.text_table import plain_table, wrapped
-from serflow.report.words import corpus_name, listed, speech, split_title
+from serflow.report.words import corpus_name, in_words, speech, split_title
 from serflow.tasks import TASKS, task_named
 
 UNBROKEN = 10_000
@@ -103,7 +103,7 @@ def _ranked(entrants: list[Entrant]) -> Iterator[str]:
                 "seen speakers": str(seen_of(one.findings, found, "speaker")),
             }
         )
-    corpora = listed(map(corpus_name, tested["corpus"].unique())) + ", " if "corpus" in tested else ""
+    corpora = in_words(map(corpus_name, tested["corpus"].unique())) + ", " if "corpus" in tested else ""
     table = pd.DataFrame(rows)
     split = f"; {table.pop('split').iloc[0]}" if table["split"].nunique() == 1 else ""
     yield wrapped(f"{corpora}{tested['clip'].nunique():,} clips of {speech(best.evaluation['test_condition'])}{split}")

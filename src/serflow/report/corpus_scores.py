@@ -9,7 +9,7 @@ from serflow.evaluation.splits.divisions import TEST_ON
 from serflow.evaluation.splits.folds import WITHIN
 from serflow.report.summary import percent
 from serflow.report.text_table import WIDTH
-from serflow.report.words import HEADINGS, listed, readable, split_title
+from serflow.report.words import HEADINGS, in_words, readable, split_title
 from serflow.tasks.task import Task
 
 MEAN = "mean of corpora"
@@ -73,7 +73,7 @@ def unlearnt_notes(metrics: pd.DataFrame) -> list[str]:
     rows = metrics[metrics["note"].str.contains(NOT_LEARNT, regex=False)]
     emotions = rows["note"].str.split(f"{NOT_LEARNT}: ").str[-1].str.split(", ")
     found = rows.assign(emotion=emotions).explode("emotion").groupby(["division", "unit"], sort=False)["emotion"]
-    listing = "; ".join(f"{listed(sorted(set(own)))} ({split_title(*protocol)})" for protocol, own in found)
+    listing = "; ".join(f"{in_words(sorted(set(own)))} ({split_title(*protocol)})" for protocol, own in found)
     return [f"Where a model had no corpus to learn an emotion from, its clips count as missed: {listing}."] * bool(
         listing
     )

@@ -20,7 +20,7 @@ from serflow.report.words import (
     capitalised,
     corpus_name,
     counted,
-    listed,
+    in_words,
     split_name,
     split_title,
 )
@@ -73,14 +73,14 @@ def _absent_emotions(findings: Findings) -> Iterator[str]:
         folds = pd.Series(zip(own["seed"].map(int), own["fold"].map(int), strict=True), own.index)
         lacks = folds.groupby(own["emotion"]).agg(lambda keys: tuple(sorted(set(keys))))
         parts = [
-            f"{listed(emotions.index)} in {_fold_names(keys, tested, *protocol)}"
+            f"{in_words(emotions.index)} in {_fold_names(keys, tested, *protocol)}"
             for keys, emotions in lacks.groupby(lacks, sort=False)
         ]
         yield f"Some emotions have no test clips in a fold{where}: {'; '.join(parts)}."
     of_corpora = findings.headline.loc[findings.headline.index.intersection(absent.index)]
     for subset, own in of_corpora[of_corpora["subset"].str.startswith(OF_CORPUS)].groupby("subset"):
         corpus = corpus_name(subset.removeprefix(OF_CORPUS))
-        yield f"There are no test clips of {listed(sorted(set(own['emotion'])))} from {corpus}."
+        yield f"There are no test clips of {in_words(sorted(set(own['emotion'])))} from {corpus}."
 
 
 def _fold_names(keys: Sequence[tuple[int, int]], tested: pd.DataFrame, division: str, unit: str) -> str:
@@ -89,10 +89,10 @@ def _fold_names(keys: Sequence[tuple[int, int]], tested: pd.DataFrame, division:
     leaves_one_out = division_named(division).scheme == "leave-one-out"
     if leaves_one_out and left_out in tested and len(numbers) <= FEW_FOLDS:
         who = tested.groupby("fold")[left_out].unique()
-        return listed(f"fold {fold} ({left_out} {listed(who[fold])})" for fold in numbers)
+        return in_words(f"fold {fold} ({left_out} {in_words(who[fold])})" for fold in numbers)
     if leaves_one_out or tested["seed"].nunique() == 1:
-        return f"fold{'s' * (len(numbers) > 1)} {listed(numbers, MOST_FOLDS_NAMED)}"
-    return listed((f"fold {fold} of seed {seed}" for seed, fold in keys), FEW_FOLDS)
+        return f"fold{'s' * (len(numbers) > 1)} {in_words(numbers, MOST_FOLDS_NAMED)}"
+    return in_words((f"fold {fold} of seed {seed}" for seed, fold in keys), FEW_FOLDS)
 
 
 def _overlap_notes(utterances: pd.DataFrame, metrics: pd.DataFrame) -> Iterator[str]:

@@ -19,7 +19,7 @@ from serflow.report.words import (
     corpus_name,
     counted,
     decibels,
-    listed,
+    in_words,
     speech,
     split_title,
     unit_names,
@@ -71,7 +71,7 @@ def noise_sentence(findings: Findings) -> str:
     conditions = findings.evaluations[["condition", "test_condition"]].stack().str.split("+").explode()
     if not (conditions.eq(MULTI).any() or conditions.map(snr_of).notna().any()):
         return ""
-    snrs = listed(map(decibels, sorted(findings.facts.snrs)))
+    snrs = in_words(map(decibels, sorted(findings.facts.snrs)))
     return (
         "SNR is the signal-to-noise ratio of speech that was mixed with noise: the lower, the louder the noise."
         + f" Noisy speech has SNRs of {snrs}." * bool(snrs and conditions.eq(MULTI).any())
@@ -91,7 +91,7 @@ def what_was_done(findings: Findings, evaluations: pd.DataFrame, *, briefly: boo
         findings.emotions if not findings.task.has_classes else sorted(tested["labels"].explode().dropna().unique())
     )
     size += (
-        f" in {counted(len(emotions), 'emotion')}" if findings.task.has_classes else f", rated for {listed(emotions)}"
+        f" in {counted(len(emotions), 'emotion')}" if findings.task.has_classes else f", rated for {in_words(emotions)}"
     )
     size = "" if briefly else f" ({size})"
     if trained:
@@ -116,7 +116,7 @@ def what_was_done(findings: Findings, evaluations: pd.DataFrame, *, briefly: boo
 def _subject(models: list[str]) -> str:
     if len(models) == 1:
         return f"The model {models[0]} was"
-    return f"The models {listed(models)} were" if len(models) <= MOST_NAMED else f"{len(models)} models were"
+    return f"The models {in_words(models)} were" if len(models) <= MOST_NAMED else f"{len(models)} models were"
 
 
 def _speeches(conditions: list[str]) -> str:
@@ -136,7 +136,7 @@ def _corpora(findings: Findings, evaluation: pd.Series) -> tuple[str, str]:
     usable = usable[usable["split"] != TEST] if division.scheme == "given" else usable
     training = [division.corpus] if division.corpus else sorted(set(usable[CORPUS]) - test_only)
     test = sorted(findings.tested(evaluation)[CORPUS].unique())
-    return listed(map(corpus_name, training)), listed(map(corpus_name, test))
+    return in_words(map(corpus_name, training)), in_words(map(corpus_name, test))
 
 
 def _how(findings: Findings, evaluation: pd.Series) -> str:

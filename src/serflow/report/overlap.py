@@ -9,7 +9,7 @@ from serflow.evaluation.metrics.tidy import UNKNOWN
 from serflow.evaluation.splits.divisions import division_named
 from serflow.evaluation.splits.overlap import PERHAPS_MORE
 from serflow.report.findings import Findings
-from serflow.report.words import counted, listed
+from serflow.report.words import counted, in_words
 
 OVERSTATES = ", so the scores overstate what to expect from new speakers"
 
@@ -51,7 +51,7 @@ def heard_sentences(findings: Findings, evaluations: pd.DataFrame, column: str) 
     said = evaluations.apply(lambda row: _sentence(seen_of(findings, row, column), column), axis=1)
     for sentence, own in evaluations.groupby(said, sort=False):
         if sentence and len(own) < len(evaluations):
-            yield f"{listed(dict.fromkeys(own.apply(findings.label, axis=1)))}: {sentence}"
+            yield f"{in_words(dict.fromkeys(own.apply(findings.label, axis=1)))}: {sentence}"
         elif sentence:
             yield sentence
 

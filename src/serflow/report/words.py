@@ -55,7 +55,7 @@ HEADINGS = {
 ONE_CONDITION = "trained and tested on"
 
 
-def listed(names: Iterable[object], most: int | None = None) -> str:
+def in_words(names: Iterable[object], most: int | None = None) -> str:
     """As in "a, b and c", or with `most`, "a, b and 5 more"."""
     parts = list(map(str, names))
     if most and len(parts) > most + 1:
@@ -84,7 +84,9 @@ def speech(condition: str) -> str:
     parts = {part: snr_of(part) for part in condition.split("+")}
     kinds = [KINDS_OF_SPEECH.get(part, part) for part, snr in parts.items() if snr is None]
     snrs = sorted(snr for snr in parts.values() if snr is not None)
-    named = [f"{listed(kinds)} speech"] * bool(kinds) + [f"speech at {listed(map(decibels, snrs))} SNR"] * bool(snrs)
+    named = [f"{in_words(kinds)} speech"] * bool(kinds) + [f"speech at {in_words(map(decibels, snrs))} SNR"] * bool(
+        snrs
+    )
     return (", and " if len(kinds) > 1 else " and ").join(named)
 
 
@@ -117,7 +119,7 @@ def split_title(division: str, unit: str) -> str:
     """The split, and what it keeps apart unless its name says so."""
     by_unit = division_named(division).scheme in set(DRAWN) - {"leave-one-out"}
     apart = [unit_names(unit)[1]] * by_unit + ["sentences"] * unit.endswith(AND_SENTENCE)
-    return split_name(division, unit) + f", {listed(apart)} kept apart" * bool(apart)
+    return split_name(division, unit) + f", {in_words(apart)} kept apart" * bool(apart)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A saved model that goes on learning from each fold's training side."""
+"""A saved model that goes on learning from each fold's training set."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,9 @@ import numpy as np
 from serflow.common.errors import SerflowError
 from serflow.corpora.spellings import respell
 from serflow.estimators import kind_saved_in
-from serflow.estimators.estimator import Learnt, Part, TrainingSide, inner_folds
+from serflow.estimators.estimator import Learnt, Part, TrainingSet, inner_folds
 from serflow.estimators.kernel import Kernel, block_widths
-from serflow.estimators.kernel_head import KernelHead
+from serflow.estimators.kernel_classifier import KernelClassifier
 from serflow.estimators.names import Listed
 from serflow.estimators.settings import KernelSettings, ModelSettings
 from serflow.saved.card import Card
@@ -52,53 +52,53 @@ class Adapting(Saved):
             )
         return opened.model_copy(update={"kind": "adapting", "name": f"{model} adapted"})
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         from serflow.estimators.fitted import Fitted
         from serflow.estimators.training.adaptation import adapt
 
         assert self.past
-        clips, given, examples = read = side.read("both")
-        earlier, groups = Fitted.load(self, self.past.folder, "cpu"), side.groups_for(self, read)
-        assert isinstance(earlier.scorer, KernelHead)
-        head, rows, probabilities = adapt(
+        clips, given, examples = read = training_set.read("both")
+        earlier, groups = Fitted.load(self, self.past.folder, "cpu"), training_set.groups_for(self, read)
+        assert isinstance(earlier.scorer, KernelClassifier)
+        classifier, rows, probabilities = adapt(
             earlier.scorer,
             earlier.decider.calibration,
-            side.task,
-            side.emotions,
+            training_set.task,
+            training_set.emotions,
             examples,
             groups,
             widths=block_widths(self.encoders, KernelSettings().blocks),
-            seed=side.seed,
+            seed=training_set.seed,
         )
         truth = examples.truth[rows]
         summary: dict[str, Any] = {
             "train_examples": len(examples),
             BY_CLIP: int(groups is not given),
-            BEFORE: _score(side.task, truth, _answers_before(earlier, side, examples)[rows]),
-            AFTER: _score(side.task, truth, _answers_after(side, probabilities, truth, groups.iloc[rows])),
+            BEFORE: training_set.task.main_score(truth, _answers_before(earlier, training_set, examples)[rows]),
+            AFTER: training_set.task.main_score(
+                truth, _answers_after(training_set, probabilities, truth, groups.iloc[rows])
+            ),
         }
-        return Learnt(head, summary, probabilities, truth, clips["clip"].iloc[rows])
+        return Learnt(classifier, summary, probabilities, truth, clips["clip"].iloc[rows])
 
 
-def _answers_before(earlier: Fitted, side: TrainingSide, examples: Examples) -> np.ndarray:
+def _answers_before(earlier: Fitted, training_set: TrainingSet, examples: Examples) -> np.ndarray:
     """Among those of the new emotions that it knows, as in an experiment."""
-    decider = replace(earlier.decider, emotions=respell(earlier.decider.emotions, side.emotions))
-    known = np.isin(side.emotions, decider.emotions)
+    decider = replace(earlier.decider, emotions=respell(earlier.decider.emotions, training_set.emotions))
+    known = np.isin(training_set.emotions, decider.emotions)
     answers = np.zeros_like(examples.truth)
     if known.any():
-        decider = decider.for_corpus(side.task, np.array(side.emotions)[known].tolist())
+        decider = decider.for_corpus(training_set.task, np.array(training_set.emotions)[known].tolist())
         answers[:, known] = decider.answers(earlier.scorer.probabilities(examples))
     return answers
 
 
-def _answers_after(side: TrainingSide, probabilities: np.ndarray, truth: np.ndarray, groups: Any) -> np.ndarray:
+def _answers_after(training_set: TrainingSet, probabilities: np.ndarray, truth: np.ndarray, groups: Any) -> np.ndarray:
     """Any thresholds are tuned on other clips than those that they answer for."""
     answers = np.zeros_like(truth)
-    for held in inner_folds(groups.reset_index(drop=True), truth, side.seed):
+    for held in inner_folds(groups.reset_index(drop=True), truth, training_set.seed):
         rest = [np.delete(values, held, axis=0) for values in (probabilities, truth)]
-        answers[held] = Decider.fit(side.task, rest[0], rest[1], side.emotions).answers(probabilities[held])
+        answers[held] = Decider.fit(training_set.task, rest[0], rest[1], training_set.emotions).answers(
+            probabilities[held]
+        )
     return answers
-
-
-def _score(task: Task, truth: np.ndarray, answers: np.ndarray) -> float:
-    return float(task.overall(task.tally(truth, answers).sum(axis=0))[task.main])

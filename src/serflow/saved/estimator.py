@@ -7,7 +7,7 @@ from serflow.common.digests import digest
 from serflow.common.errors import SerflowError
 from serflow.common.user_cache import content_hash
 from serflow.estimators import ESTIMATORS, kind_saved_in
-from serflow.estimators.estimator import Estimator, Learnt, Past, Scorer, TrainingSide
+from serflow.estimators.estimator import Estimator, Learnt, Past, Scorer, TrainingSet
 from serflow.estimators.names import Listed, is_built_in, parts_of
 from serflow.estimators.networks import NETWORKS
 from serflow.estimators.ready import model_folder
@@ -62,7 +62,7 @@ class Saved(Estimator):
         families = (encoder.code for encoder in self.encoders.values())
         return [*ESTIMATORS.values(), *(network.code for network in NETWORKS.values()), *TASKS.values(), *families]
 
-    def fit(self, side: TrainingSide, folder: Path) -> Learnt:
+    def fit(self, training_set: TrainingSet, folder: Path) -> Learnt:
         raise SerflowError(f"{self.name} is trained already.")
 
     def reopen(self, folder: Path, device: str) -> Scorer:

@@ -48,7 +48,7 @@ class SavedModel:
     def __init__(self, folder: str | os.PathLike[str], device: str = "auto") -> None:
         estimator, self.card = Saved.open(os.fspath(folder))
         self.folder, self.emotions, self._asked_device = model_folder(folder).absolute(), self.card.emotions, device
-        self.has_kernel_head = (kind := kind_saved_in(self.folder)) is Kernel
+        self.has_kernel_classifier = (kind := kind_saved_in(self.folder)) is Kernel
         self._device = choose_device(device if kind.gains_from_gpu or device != "auto" else "cpu")
         nothing = np.zeros((0, len(self.emotions)))
         answers = task_named(self.card.task).answer_columns(self.emotions, nothing, nothing)

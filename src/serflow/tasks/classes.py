@@ -111,5 +111,5 @@ class Classes(Task):
         return {"majority": emotions[int(self.truth(training, emotions).sum(axis=0).argmax())]}
 
     def baselines(self, predictions: pd.DataFrame, emotions: Sequence[str]) -> dict[str, np.ndarray]:
-        """Always answering the commonest emotion of the training side."""
+        """Always answering the commonest emotion of the training set."""
         return {"majority": predictions["majority"].to_numpy()[:, None] == np.array(emotions, dtype=object)}

@@ -107,7 +107,7 @@ class Dimensions(Task):
         return {MEAN + name: mean for name, mean in zip(emotions, means, strict=True)}
 
     def baselines(self, predictions: pd.DataFrame, emotions: Sequence[str]) -> dict[str, np.ndarray]:
-        """Always answering the mean of the training side."""
+        """Always answering the mean of the training set."""
         return {"mean": predictions[[MEAN + name for name in emotions]].to_numpy(float)}
 
 

@@ -146,6 +146,9 @@ class Task(ABC):
     def overall(self, totals: np.ndarray) -> dict[str, Any]:
         """Each metric, along the last axis."""
 
+    def main_score(self, truth: np.ndarray, answers: np.ndarray) -> float:
+        return float(self.overall(self.tally(truth, answers).sum(axis=0))[self.main])
+
     def each(self, totals: np.ndarray) -> dict[str, Any]:
         """As `overall`, the metrics that have an interval for each emotion."""
         return {}
@@ -161,7 +164,7 @@ class Task(ABC):
         return np.asarray(truth) != answers
 
     def baseline_columns(self, training: pd.DataFrame, emotions: Sequence[str]) -> dict[str, Any]:
-        """What `baselines` needs to know of the training side, as columns of the predictions."""
+        """What `baselines` needs to know of the training set, as columns of the predictions."""
         return {}
 
     @abstractmethod

@@ -7,8 +7,8 @@ from serflow.audio.shards import ShardedTable
 from serflow.common.digests import digest
 from serflow.corpora.loading import Sources
 from serflow.evaluation.design import Design
+from serflow.evaluation.fold_sets import FoldSets
 from serflow.evaluation.material import Material
-from serflow.evaluation.sides import Sides
 from serflow.workflow.data_jobs import DataJobs
 from serflow.workflow.jobs.job import Device, Job, result_of
 from serflow.workflow.jobs.view_args import SyncArgs
@@ -48,7 +48,7 @@ class Planner:
         stored = [*design.corpus.stored]
         if reach == "all":
             evaluations = [list(design.evaluations(model)) for model in design.models]
-            splits, runs = views.splits(Sides.of([one for listed in evaluations for one in listed])), []
+            splits, runs = views.splits(FoldSets.of([one for listed in evaluations for one in listed])), []
             for model, listed in zip(design.models, evaluations, strict=True):
                 runs += ModelJobs(plan, design, data, model, device, splits).plan(listed, material)
             views.models(runs)

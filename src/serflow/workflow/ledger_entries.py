@@ -4,10 +4,11 @@ import itertools
 from pathlib import Path
 
 from serflow.common.digests import digest
+from serflow.corpora.noises.conditions import has_noise
 from serflow.estimators.run_files import SUMMARY
 from serflow.evaluation.design import Design
 from serflow.workflow.run_jobs import RunJobs
-from serflow.workflow.run_params import data_params, fold_params, has_noise, model_params
+from serflow.workflow.run_params import data_params, fold_params, model_params
 from serflow.workflow.tracking.ledger import Entry
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from serflow.corpora.corpus import TRAIN
-from serflow.corpora.noises.conditions import MULTI, snr_of
+from serflow.corpora.noises.conditions import MULTI, has_noise
 from serflow.estimators.estimator import Estimator
 from serflow.evaluation.design import Design
 from serflow.evaluation.runs import Run
@@ -62,10 +62,6 @@ def fold_params(run: Run, experiment: Experiment, tested: Iterable[str]) -> dict
     noise = experiment.noise.model_dump(exclude={key for key in idle if idle[key]}) if has_noise(run.levels) else None
     place = fold.columns | ({"fold": None} if fold.division == FINAL else {})
     return _flatten({**run.identity, **place, "noise": noise, "splitting": fold.settings.model_dump(include=splitting)})
-
-
-def has_noise(levels: Iterable[str]) -> bool:
-    return any(snr_of(level) is not None for level in levels)
 
 
 def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -5,10 +5,10 @@ from typing import Any
 from serflow.corpora import CORPORA
 from serflow.corpora.corpus import TEST
 from serflow.corpora.noises import NOISE_SETS
-from serflow.corpora.noises.conditions import snr_of
+from serflow.corpora.noises.conditions import has_noise
 from serflow.estimators.names import file_name
 from serflow.evaluation.design import Design
-from serflow.evaluation.sides import Sides
+from serflow.evaluation.fold_sets import FoldSets
 from serflow.report.design_facts import design_facts
 from serflow.report.facts import Facts
 from serflow.tasks import TASKS
@@ -30,10 +30,10 @@ class ViewJobs:
         args = TableArgs(table=source.output, root=self._design.corpus.root)
         return self._plan.add(f"{source.stage}_view", self._name, args, after=[source])
 
-    def splits(self, sides: Sides) -> Job[SplitsArgs]:
-        files, after = self._data.files(sides.levels)
+    def splits(self, sets: FoldSets) -> Job[SplitsArgs]:
+        files, after = self._data.files(sets.levels)
         return self._plan.add(
-            "splits_view", self._name, SplitsArgs(sides=sides, data=files), after=after, code=self._code
+            "splits_view", self._name, SplitsArgs(sets=sets, data=files), after=after, code=self._code
         )
 
     def models(self, runs: list[RunJobs]) -> None:
@@ -43,24 +43,24 @@ class ViewJobs:
 
     def report(self, runs: list[RunJobs], splits: Job[SplitsArgs]) -> Job[ReportArgs]:
         """With the predictions and the metrics."""
-        plan, name, experiment, sides = self._plan, self._name, self._design.experiment, splits.args.sides
-        tested = ScoresArgs(evaluations=[one.evaluation.output for one in runs if one.evaluation], task=sides.task)
+        plan, name, experiment, sets = self._plan, self._name, self._design.experiment, splits.args.sets
+        tested = ScoresArgs(evaluations=[one.evaluation.output for one in runs if one.evaluation], task=sets.task)
         scored = [job for one in runs if one.evaluation for job in one.jobs]
         predictions = plan.add("predictions_view", name, tested, after=scored)
         metrics = plan.add("metrics_view", name, tested, after=scored, code=self._code)
-        noises = self._data.noises if any(snr_of(level) is not None for level in sides.levels) else None
+        noises = self._data.noises if has_noise(sets.levels) else None
         explanations = [one.explanation for one in runs if one.explanation]
         trainings = {
             one.training.output: {**one.run.identity, "unit": one.run.fold.full_unit}
             for one in runs
             if one.training and one.evaluation
         }
-        files, after = self._data.files(sides.levels)
+        files, after = self._data.files(sets.levels)
         args = ReportArgs(
             facts=self._facts(noisy=bool(noises)),
             data=files,
             noises=noises.output if noises else None,
-            stretches={fold.full_unit: fold.stretch(TEST) for fold in sides.folds},
+            stretches={fold.full_unit: fold.stretch(TEST) for fold in sets.folds},
             test_share=experiment.noise.test_share,
             root=self._design.corpus.root,
             splits=splits.output,

@@ -62,9 +62,9 @@ def from_table(path: Path, *, chosen: bool = True) -> Guess:
     if {"dialogueid", "utteranceid", "episode"} <= set(rows):
         # MELD's times are those of the episode.
         columns = {"path": "dia{Dialogue_ID}_utt{Utterance_ID}.mp4", "start": False}
-        # Each side numbers its dialogues from 0, so a search by name would find the videos of another side.
-        if len(sides := [name for side, name in MELD_FOLDERS.items() if side in path.name.lower()]) == 1:
-            folders = [*path.parent.glob(sides[0]), *path.parent.glob(f"*/{sides[0]}"), path.parent / sides[0]][:1]
+        # Each set numbers its dialogues from 0, so a search by name would find the videos of another set.
+        if len(sets := [name for part, name in MELD_FOLDERS.items() if part in path.name.lower()]) == 1:
+            folders = [*path.parent.glob(sets[0]), *path.parent.glob(f"*/{sets[0]}"), path.parent / sets[0]][:1]
         else:
             folders = [path.parent / "FOLDER"]
             doubts.append("MELD's three sets use the same file names. Set audio to the folder of this table's videos.")

@@ -1,7 +1,7 @@
 """Listening conditions by name: `clean`, `snr-5`, `multi`, `room`, `telephone`, or several joined by `+`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from serflow.audio.alterations import ALTERATIONS
 
@@ -37,3 +37,7 @@ def levels(condition: str, snrs: Sequence[float]) -> list[str]:
 def snr_of(level: str) -> float | None:
     """The SNR in dB; None unless it is a single level of noise."""
     return float(found[1]) if (found := _LEVEL.fullmatch(level)) else None
+
+
+def has_noise(levels: Iterable[str]) -> bool:
+    return any(snr_of(level) is not None for level in levels)

@@ -1,1 +1,1 @@
-"""Fitting a model: the one training loop, its search, and the light head's solver."""
+"""Fitting a model: the one training loop, its search, and the kernel classifier's solver."""

@@ -1,6 +1,6 @@
-"""Adapting a kernel head to new clips: its scores are the starting point, and a second ridge learns their error.
+"""Adapting a kernel classifier to new clips: its scores are the starting point, and a second ridge learns their error.
 
-The second uses the first's scaling and kernel, so the two are one kernel head again.
+The second uses the first's scaling and kernel, so the two are one kernel classifier again.
 """
 
 from dataclasses import replace
@@ -12,7 +12,7 @@ import pandas as pd
 from serflow.corpora.spellings import respell
 from serflow.estimators.estimator import inner_folds
 from serflow.estimators.examples import Examples
-from serflow.estimators.kernel_head import KernelHead, Landmarks, slices_of
+from serflow.estimators.kernel_classifier import KernelClassifier, Landmarks, slices_of
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.settings import KernelSettings
 from serflow.estimators.training.ridge import JITTER, MAX_HELD_OUT, Widths, draw_landmarks, example_weights, fit
@@ -30,14 +30,14 @@ MAX_LANDMARKS, MANY_CLIPS = 4096, 200
 
 
 class Adaptation(NamedTuple):
-    head: KernelHead
+    classifier: KernelClassifier
     rows: np.ndarray
     probabilities: np.ndarray
     """Of those rows, when they were held out."""
 
 
 def adapt(
-    head: KernelHead,
+    classifier: KernelClassifier,
     calibration: Calibration,
     task: Task,
     emotions: list[str],
@@ -48,10 +48,10 @@ def adapt(
     seed: int,
 ) -> Adaptation:
     """Many clips are also trained on alone, in blocks of these `widths`, since their own scaling may be better."""
-    found = corrected(head, calibration, task, emotions, examples, groups, seed=seed)
+    found = corrected(classifier, calibration, task, emotions, examples, groups, seed=seed)
     if len(examples) < MANY_CLIPS:
         return found
-    spec = ModelSpec("kernel", KernelSettings().model_dump(), head.spec.columns, emotions, task.name)
+    spec = ModelSpec("kernel", KernelSettings().model_dump(), classifier.spec.columns, emotions, task.name)
     alone = Adaptation(*fit(spec, widths, examples, groups, seed=seed, narrow=False)[:3])
 
     def error(one: Adaptation) -> float:
@@ -64,7 +64,7 @@ def adapt(
 
 
 def corrected(
-    head: KernelHead,
+    classifier: KernelClassifier,
     calibration: Calibration,
     task: Task,
     emotions: list[str],
@@ -73,13 +73,13 @@ def corrected(
     *,
     seed: int,
 ) -> Adaptation:
-    start = _for_emotions(head, calibration, task, emotions)
+    start = _for_emotions(classifier, calibration, task, emotions)
     logits, weights = start.scores(examples), example_weights(task, examples.truth)
     targets = examples.shares - np.average(examples.shares, axis=0, weights=weights)
     rng, folds = np.random.default_rng(seed), inner_folds(groups, examples.truth, seed)
-    landmarks = draw_landmarks(head.scaling, examples, MAX_LANDMARKS, rng)
+    landmarks = draw_landmarks(classifier.scaling, examples, MAX_LANDMARKS, rng)
     # The ridge is linear, so it is fitted to the targets and the logits side by side, and any slope follows from both.
-    solver = _solver(head, landmarks, examples, Problem(np.hstack([targets, logits]), weights, folds), rng)
+    solver = _solver(classifier, landmarks, examples, Problem(np.hstack([targets, logits]), weights, folds), rng)
 
     rows, slopes = solver.rows, np.zeros((len(examples), 1))
     for held in folds:
@@ -101,16 +101,20 @@ def corrected(
     return Adaptation(adapted, rows, task.probabilities(scores * scale + bias))
 
 
-def _for_emotions(head: KernelHead, calibration: Calibration, task: Task, emotions: list[str]) -> KernelHead:
+def _for_emotions(
+    classifier: KernelClassifier, calibration: Calibration, task: Task, emotions: list[str]
+) -> KernelClassifier:
     """It gives calibrated logits for the emotions that it knows, and 0 for new ones."""
-    known = np.array([[own == emotion for emotion in emotions] for own in respell(head.spec.emotions, emotions)], float)
+    known = np.array(
+        [[own == emotion for emotion in emotions] for own in respell(classifier.spec.emotions, emotions)], float
+    )
     if (shared := known.any(axis=0)).any():
         known[:, shared] = task.relative(known[:, shared])
     return replace(
-        head,
-        spec=replace(head.spec, emotions=emotions, task=task.name),
-        coefficients=(head.coefficients * calibration.scale @ known).astype(np.float32),
-        bias=((head.bias * calibration.scale + calibration.bias) @ known).astype(np.float32),
+        classifier,
+        spec=replace(classifier.spec, emotions=emotions, task=task.name),
+        coefficients=(classifier.coefficients * calibration.scale @ known).astype(np.float32),
+        bias=((classifier.bias * calibration.scale + calibration.bias) @ known).astype(np.float32),
     )
 
 
@@ -126,9 +130,9 @@ def _slope(task: Task, logits: np.ndarray, targets: np.ndarray, weights: np.ndar
 
 
 def _solver(
-    head: KernelHead, landmarks: np.ndarray, examples: Examples, problem: Problem, rng: np.random.Generator
+    classifier: KernelClassifier, landmarks: np.ndarray, examples: Examples, problem: Problem, rng: np.random.Generator
 ) -> Exact | Nystrom:
-    settings = head.spec.settings
+    settings = classifier.spec.settings
     blocks = [(own, Landmarks(landmarks[:, own], settings["gamma"])) for own in slices_of(settings["widths"])]
 
     def likeness(vectors: np.ndarray) -> np.ndarray:
@@ -139,4 +143,4 @@ def _solver(
     if len(kernel) == len(examples):
         return Exact(problem, kernel)
     answered = rng.permutation(len(examples)) < MAX_HELD_OUT
-    return Nystrom(problem, kernel, lambda rows: likeness(head.scaling.vectors(examples, rows)), answered)
+    return Nystrom(problem, kernel, lambda rows: likeness(classifier.scaling.vectors(examples, rows)), answered)

@@ -1,4 +1,4 @@
-"""A small kernel head that answers as a fitted one does, and holds no clip's features."""
+"""A small kernel classifier that answers as a fitted one does, and holds no clip's features."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from scipy import linalg
 from sklearn.cluster import KMeans
 
 from serflow.estimators.examples import Examples
-from serflow.estimators.kernel_head import KernelHead, Landmarks, slices_of
+from serflow.estimators.kernel_classifier import KernelClassifier, Landmarks, slices_of
 
 MAX_CLIPS = 4096
 MIN_UTTERANCES = 8
@@ -16,19 +16,21 @@ MIN_UTTERANCES = 8
 RIDGE = 1e-6
 
 
-def condensed(head: KernelHead, examples: Examples, utterances: pd.Series, centres: int, *, seed: int) -> KernelHead:
+def condensed(
+    classifier: KernelClassifier, examples: Examples, utterances: pd.Series, centres: int, *, seed: int
+) -> KernelClassifier:
     """Its landmarks are up to so many cluster centres, and a pair for each emotion."""
     rows = np.sort(np.random.default_rng(seed).permutation(len(examples))[:MAX_CLIPS])
-    vectors = head.scaling.vectors(examples, rows)
+    vectors = classifier.scaling.vectors(examples, rows)
     clusters = KMeans(
         min(centres, max(1, len(rows) // MIN_UTTERANCES)), n_init=1, max_iter=20, random_state=seed % 2**32
     )
     sizes = utterances.iloc[rows].groupby(clusters.fit_predict(vectors)).nunique()
     common = clusters.cluster_centers_[sizes.index[sizes >= MIN_UTTERANCES]]
 
-    settings, landmarks, coefficients, bias = head.spec.settings, [], [], head.bias.astype(float)
-    for columns, own in zip(slices_of(settings["widths"]), head.coefficients, strict=True):
-        fitted = Landmarks(head.landmarks[:, columns], settings["gamma"])
+    settings, landmarks, coefficients, bias = classifier.spec.settings, [], [], classifier.bias.astype(float)
+    for columns, own in zip(slices_of(settings["widths"]), classifier.coefficients, strict=True):
+        fitted = Landmarks(classifier.landmarks[:, columns], settings["gamma"])
         directions = _directions(fitted, own)
         landmarks.append(np.vstack([common[:, columns], directions, -directions]).astype(np.float16))
         likeness = Landmarks(landmarks[-1], settings["gamma"]).likeness(vectors[:, columns]).astype(float)
@@ -38,7 +40,7 @@ def condensed(head: KernelHead, examples: Examples, utterances: pd.Series, centr
         coefficients.append(linalg.solve(system, centred.T @ scores, assume_a="pos"))
         bias += (scores - likeness @ coefficients[-1]).mean(axis=0)
     return replace(
-        head,
+        classifier,
         landmarks=np.hstack(landmarks),
         coefficients=np.array(coefficients, np.float32),
         bias=bias.astype(np.float32),

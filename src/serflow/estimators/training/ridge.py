@@ -1,4 +1,4 @@
-"""Fitting the kernel head in closed form. All that is chosen comes from cross-validation inside the training side."""
+"""Fitting the kernel classifier in closed form. Every choice is cross-validated inside the training set."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 
 from serflow.estimators.estimator import inner_folds
 from serflow.estimators.examples import Examples
-from serflow.estimators.kernel_head import BATCH_SIZE, KernelHead, Landmarks, Scaling, slices_of
+from serflow.estimators.kernel_classifier import BATCH_SIZE, KernelClassifier, Landmarks, Scaling, slices_of
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.training.block_weights import weigh_blocks
 from serflow.estimators.training.ridge_solvers import Exact, Nystrom, Problem
@@ -28,7 +28,7 @@ Widths = Mapping[str, list[int]]
 
 
 class Fit(NamedTuple):
-    head: KernelHead
+    classifier: KernelClassifier
     rows: np.ndarray
     """The examples that were held out in turn."""
     probabilities: np.ndarray
@@ -68,11 +68,13 @@ def fit(
     scale, bias = task.fit_scaling((scores - centre) / spread, examples.truth[rows])
     scale, bias = scale / spread, bias - scale * centre / spread
 
-    head = blocks.head(spec, depths if narrow else counts, shares[:, None, None] * coefficients * scale, bias)
-    summary = {"penalty": penalty, "landmarks": len(head.landmarks), "validation_error": error}
+    classifier = blocks.classifier(
+        spec, depths if narrow else counts, shares[:, None, None] * coefficients * scale, bias
+    )
+    summary = {"penalty": penalty, "landmarks": len(classifier.landmarks), "validation_error": error}
     for (name, number), share in zip(blocks.places, shares / shares.sum(), strict=True):
         summary[f"weight/{name.replace('+', '-')}/block{number + 1}"] = float(share)
-    return Fit(head, rows, task.probabilities(scores * scale + bias), summary)
+    return Fit(classifier, rows, task.probabilities(scores * scale + bias), summary)
 
 
 def example_weights(task: Task, truth: np.ndarray, corpora: pd.Series | None = None) -> np.ndarray:
@@ -85,7 +87,7 @@ def example_weights(task: Task, truth: np.ndarray, corpora: pd.Series | None = N
 
 
 def _tested_emotions(truth: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:
-    """One that a single fold has is never learnt when it is held out, so its clips say nothing of the head."""
+    """One that a single fold has is never learnt when it is held out, so its clips say nothing of the classifier."""
     tested = np.sum([truth[rows].any(axis=0) for rows in folds], axis=0) > 1
     return tested if tested.sum() > 1 else np.ones_like(tested)
 
@@ -117,15 +119,15 @@ class _Blocks:
         answers, coefficients = zip(*(solved[block] for block in sorted(solved)), strict=True)
         return rows, penalties[0], np.array(answers), np.array(coefficients)
 
-    def head(
+    def classifier(
         self, spec: ModelSpec, depths: Mapping[str, int], coefficients: np.ndarray, bias: np.ndarray
-    ) -> KernelHead:
+    ) -> KernelClassifier:
         """Of each encoder's lowest blocks, so many deep."""
         used = [block for block, (name, number) in enumerate(self.places) if number < depths[name]]
         columns = {name: sum(own[: depths[name]]) for name, own in self._widths.items() if depths[name]}
         landmarks = [self._landmarks[:, self._columns[block]] for block in used]
         settings = spec.settings | {"widths": [part.shape[1] for part in landmarks]}
-        return KernelHead(
+        return KernelClassifier(
             replace(spec, settings=settings, columns=columns),
             self._scaling.narrowed(columns),
             np.hstack(landmarks),

@@ -1,4 +1,4 @@
-"""What a model's answer rests on, with Captum. Evidence is measured against the training side's mean input."""
+"""What a model's answer rests on, with Captum. Evidence is measured against the training set's mean input."""
 
 from collections.abc import Callable, Mapping
 

@@ -62,7 +62,7 @@ def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
 
 
 def headline_fold(pools: bool) -> str:
-    """Cross-validation is pooled; random repeats, whose test sides overlap, are averaged."""
+    """Cross-validation is pooled; random repeats, whose test sets overlap, are averaged."""
     return "pooled" if pools else "mean"
 
 

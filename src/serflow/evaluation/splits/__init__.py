@@ -1,1 +1,1 @@
-"""Dividing clips into training, validation and test sides."""
+"""Dividing clips into training, validation and test sets."""

@@ -20,9 +20,9 @@ from serflow.evaluation.splits.settings import SplittingSettings
 from serflow.tasks.task import Task
 
 WITHHELD = "withheld"
-"""On no side of this fold, being tied to its test side, or of a corpus that it does not train on."""
+"""In no set of this fold, being tied to its test set, or of a corpus that it does not train on."""
 AND_SENTENCE = "+sentence"
-"""After a unit, it keeps the sentences of the test side out of training too."""
+"""After a unit, it keeps the sentences of the test set out of training too."""
 MATRIX, WITHIN = "train-by-test", "within-corpus"
 
 SETTINGS_USED = {
@@ -36,7 +36,7 @@ SETTINGS_USED = {
     "whole": set(),
     "final": {"validation_share"},
 }
-"""What the sides of one fold depend on, by scheme."""
+"""What the sets of one fold depend on, by scheme."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Division:
 
     @property
     def confined_to(self) -> str:
-        """The corpus that both sides are from, if they are."""
+        """The corpus that both sets are from, if they are."""
         return self.tested if self.name == WITHIN else ""
 
     @property
@@ -65,12 +65,12 @@ class Division:
 
     @property
     def pools(self) -> bool:
-        """Whether the test sides are disjoint, so that their predictions can be scored together."""
+        """Whether the test sets are disjoint, so that their predictions can be scored together."""
         return self.scheme in ("k-fold", "leave-one-out", "given-folds")
 
 
 FINAL = Division("final", "final", stratified=False)
-"""The final model's, with no test side."""
+"""The final model's, with no test set."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Fold:
 
     @property
     def turn(self) -> int:
-        """Which of its unit's test sides it has. Each is tested in two halves if sentences are kept apart too."""
+        """Which of its unit's test sets it has. Each is tested in two halves if sentences are kept apart too."""
         return (self.number + 1) // 2 if self.and_sentence and self.division.pools else self.number
 
     @property
@@ -177,7 +177,7 @@ class Divider:
     def select(self, levels: Sequence[str], *roles: str) -> pd.DataFrame:
         """The clips at these levels with one of these roles, with the columns of their utterances.
 
-        `UNIT_GROUP` is what any further division of the training side must keep whole.
+        `UNIT_GROUP` is what any further division of the training set must keep whole.
         """
         table = pd.concat([self._level(level) for level in levels])
         table, fold = table[table["role"].isin(roles)], self.fold
@@ -216,7 +216,7 @@ class Divider:
         count_folds(fold.division, fold.unit, groups.nunique(), fold.settings)
         if scheme == "whole":
             return rows.assign(role=TEST, **{UNIT_GROUP: groups})
-        tested = self._test_side(rows, groups, strata, level)
+        tested = self._test_set(rows, groups, strata, level)
         trained = ~tested
         if scheme not in ("given", "given-folds"):
             trained &= ~(groups.isin(groups[tested]) | copies.isin(copies[tested])).to_numpy()
@@ -249,7 +249,7 @@ class Divider:
     def _sentences_apart(
         self, rows: pd.DataFrame, strata: pd.Series, tested: np.ndarray, trained: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each sentence of both sides stays on one. Where folds are pooled, the other half is tested in the next."""
+        """Each sentence of both sets stays in one. Where folds are pooled, the other half is tested in the next."""
         fold, sentences = self.fold, sentence_groups(rows)
         dealt = tested if fold.division.pools else tested & sentences.isin(sentences[trained]).to_numpy()
         if dealt.any():
@@ -278,7 +278,7 @@ class Divider:
         groups = groups if groups[trained].nunique() > 1 else groups.mask(trained, finer)
         return groups, finer if self.fold.unit == CORPUS else groups
 
-    def _test_side(self, rows: pd.DataFrame, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
+    def _test_set(self, rows: pd.DataFrame, groups: pd.Series, strata: pd.Series, level: str) -> np.ndarray:
         fold, settings = self.fold, self.fold.settings
         division = fold.division
         if division.scheme in ("given", "final"):

@@ -1,4 +1,4 @@
-"""The sides of one fold, checked, as rows of splits.parquet."""
+"""The sets of one fold, checked, as rows of splits.parquet."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,7 +13,7 @@ from serflow.tasks.labels import NOT_OFFERED, dimensions_of, emotions_of
 COLUMNS = ["test_condition", "role", "clip", "utterance", "speaker"]
 
 
-def list_sides(divider: Divider, trained: Sequence[str], tested: Mapping[str, Sequence[str]]) -> Iterator[pd.DataFrame]:
+def list_sets(divider: Divider, trained: Sequence[str], tested: Mapping[str, Sequence[str]]) -> Iterator[pd.DataFrame]:
     """Given the levels that are trained on, if any, and those of each test condition."""
     if trained:
         yield divider.select(trained, TRAIN, VALIDATION).assign(test_condition=pd.Series(dtype="str"))[COLUMNS]
@@ -32,7 +32,7 @@ def learnable(clips: pd.DataFrame, emotions: Sequence[str]) -> list[str]:
     return [emotion for emotion in emotions if any(emotion not in absent for absent in lacking)]
 
 
-def check_training_side(clips: pd.DataFrame, emotions: Sequence[str], fold: Fold) -> None:
+def check_training_set(clips: pd.DataFrame, emotions: Sequence[str], fold: Fold) -> None:
     if len(emotions := learnable(clips, emotions)) < 2 and not dimensions_of(clips):
         raise SerflowError(
             f"The corpora that {_named(fold)} trains on have only {', '.join(emotions)}. Name more in `emotions`."

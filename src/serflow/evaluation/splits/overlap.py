@@ -1,4 +1,4 @@
-"""How much of a test side the training side has already met."""
+"""How much of a test set the training set has already met."""
 
 import pandas as pd
 

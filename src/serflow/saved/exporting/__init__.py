@@ -7,7 +7,7 @@ from serflow.audio import SAMPLE_RATE
 from serflow.common.errors import SerflowError
 from serflow.common.files import replacing
 from serflow.estimators.fitted import Fitted
-from serflow.estimators.kernel_head import KernelHead
+from serflow.estimators.kernel_classifier import KernelClassifier
 from serflow.saved.card import Card
 from serflow.tasks import task_named
 
@@ -31,7 +31,7 @@ def export(fitted: Fitted, card: Card, path: Path) -> None:
 
 
 def _obstacle(fitted: Fitted) -> str | None:
-    if not isinstance(fitted.scorer, KernelHead):
+    if not isinstance(fitted.scorer, KernelClassifier):
         return "it has no kernel classifier"
     if not task_named(fitted.decider.task).has_classes:
         return "it gives rated numbers, and not probabilities"

@@ -11,7 +11,7 @@ from serflow.evaluation.dataset import Dataset
 
 
 class DataFiles(Spec):
-    """A `Dataset` in the store, with the features of one side of a fold."""
+    """A `Dataset` in the store, with the features of one set of a fold."""
 
     utterances: str
     clips: dict[str, str | None]

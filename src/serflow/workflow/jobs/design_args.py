@@ -2,13 +2,13 @@
 
 from serflow.common.specs import Spec
 from serflow.evaluation.final_model import FinalModel
-from serflow.evaluation.sides import Sides
+from serflow.evaluation.fold_sets import FoldSets
 from serflow.workflow.jobs.data_files import DataFiles
 from serflow.workflow.jobs.view_args import ScoresArgs
 
 
 class SplitsArgs(Spec):
-    sides: Sides
+    sets: FoldSets
     data: DataFiles
 
 

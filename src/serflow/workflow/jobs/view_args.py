@@ -28,7 +28,7 @@ class ReportArgs(Spec):
     data: DataFiles
     noises: str | None
     stretches: dict[str, Stretch]
-    """Of the test side, by unit."""
+    """Of the test set, by unit."""
     test_share: float
     root: Unkeyed[Path]
     splits: str

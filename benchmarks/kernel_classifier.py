@@ -1,4 +1,4 @@
-"""One fold of the light head, against scikit-learn's search over the same blocks, penalties and inner folds.
+"""One fold of the kernel classifier, against scikit-learn's search over the same blocks, penalties and inner folds.
 
 The values are random: they do not affect the time.
 """
@@ -57,5 +57,5 @@ def plain(count):
 
 def compare(data, scratch):
     for count in (480, 4000, 6000):
-        work = f"the light head, a fold of {count:,} clips, 1 thread; scikit-learn"
+        work = f"the kernel classifier, a fold of {count:,} clips, 1 thread; scikit-learn"
         yield row(work, isolated(ours, count), isolated(plain, count))

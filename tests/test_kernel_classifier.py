@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
-from serflow.estimators.kernel_head import KernelHead
+from serflow.estimators.kernel_classifier import KernelClassifier
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.settings import KernelSettings
 from serflow.estimators.training import ridge, ridge_solvers
@@ -82,28 +82,28 @@ def test_few_landmarks_and_repeated_clips_still_learn_what_no_line_separates(mon
 
 @pytest.mark.parametrize("landmarks", [4096, 200])
 @pytest.mark.parametrize(("telling", "depth"), [([0], 10), ([1], 20), ([0, 2], 40)])
-def test_blocks_weigh_as_they_tell_and_the_head_ends_at_the_last_that_does(tmp_path, telling, depth, landmarks):
+def test_blocks_weigh_as_they_tell_and_the_classifier_ends_at_the_last_that_does(tmp_path, telling, depth, landmarks):
     rng = np.random.default_rng(0)
     labels, values = rng.choice(3, 1200), rng.normal(size=(1200, 40))
     for block in telling:
         values[:, 10 * block : 10 * block + 3] += 2 * np.eye(3)[labels]
     training, test = clips_of(values[:900], labels[:900]), clips_of(values[900:], labels[900:])
-    head, *_, summary = fit(training, np.arange(900) % 9, widths=(10, 10, 20), landmarks=landmarks)
+    classifier, *_, summary = fit(training, np.arange(900) % 9, widths=(10, 10, 20), landmarks=landmarks)
     assert sum(summary[f"weight/x/block{block + 1}"] for block in telling) > 0.8
-    assert head.spec.columns == {"x": depth}
+    assert classifier.spec.columns == {"x": depth}
 
-    head.save(tmp_path)
-    found = KernelHead.load(tmp_path).probabilities(clips_of(values[900:, :depth], labels[900:]))
-    np.testing.assert_array_equal(found, head.probabilities(test))
+    classifier.save(tmp_path)
+    found = KernelClassifier.load(tmp_path).probabilities(clips_of(values[900:, :depth], labels[900:]))
+    np.testing.assert_array_equal(found, classifier.probabilities(test))
     assert (found.argmax(axis=1) == labels[900:]).mean() > 0.75
 
 
 def test_features_that_tell_nothing_give_even_odds():
     labels = np.arange(60) % 3
     for values in (np.ones((60, 40)), np.random.default_rng(0).normal(size=(60, 40))):
-        head, *_ = fit(clips_of(values, labels), np.arange(60) // 6, widths=(20, 20))
+        classifier, *_ = fit(clips_of(values, labels), np.arange(60) // 6, widths=(20, 20))
         unseen = clips_of(values[::-1, ::-1], labels)
-        np.testing.assert_allclose(head.probabilities(unseen), 1 / 3, atol=0.2)
+        np.testing.assert_allclose(classifier.probabilities(unseen), 1 / 3, atol=0.2)
 
 
 def blobs(count, seed=0):
@@ -121,17 +121,17 @@ def test_equal_corpora_have_equal_weight_and_so_has_each_class_within_one():
 def test_an_emotion_of_one_group_alone_is_learnt_and_does_not_spoil_calibration():
     (values, labels), (new, truth) = blobs(600), blobs(600, 1)
     groups = np.where(labels == 2, 0, np.arange(600) // 3 % 3)
-    probabilities = fit(clips_of(values, labels), groups).head.probabilities(clips_of(new, truth))
+    probabilities = fit(clips_of(values, labels), groups).classifier.probabilities(clips_of(new, truth))
     right = probabilities.argmax(axis=1) == truth
     assert min(right[truth == label].mean() for label in range(3)) > 0.7
     assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.08)
 
 
-def test_a_condensed_head_answers_alike_and_no_landmark_is_near_a_clip():
+def test_a_condensed_classifier_answers_alike_and_no_landmark_is_near_a_clip():
     (values, labels), new = blobs(600), clips_of(*blobs(300, 1))
     examples = clips_of(values, labels)
-    head = fit(examples, np.arange(600) % 5, widths=(20, 20), penalties=1).head
-    small = condensed(head, examples, pd.Series(range(600)), 16, seed=2**62)
+    classifier = fit(examples, np.arange(600) % 5, widths=(20, 20), penalties=1).classifier
+    small = condensed(classifier, examples, pd.Series(range(600)), 16, seed=2**62)
     assert len(small.landmarks) <= 16 + 2 * 3
-    assert (small.scores(new).argmax(axis=1) == head.scores(new).argmax(axis=1)).mean() > 0.95
-    assert euclidean_distances(small.landmarks.astype(float), head.landmarks.astype(float)).min() > 0.3
+    assert (small.scores(new).argmax(axis=1) == classifier.scores(new).argmax(axis=1)).mean() > 0.95
+    assert euclidean_distances(small.landmarks.astype(float), classifier.landmarks.astype(float)).min() > 0.3

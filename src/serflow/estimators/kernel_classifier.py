@@ -1,4 +1,4 @@
-"""The light head as it is saved: kernel ridge regressions with a Gaussian kernel, one on each block of features."""
+"""The kernel classifier as it is saved: a ridge regression with a Gaussian kernel on each block of features."""
 
 import itertools
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from serflow.audio import Floats
-from serflow.common.files import replacing
+from serflow.common.array_files import write_arrays
 from serflow.estimators.examples import Examples
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.run_files import WEIGHTS
@@ -56,7 +56,7 @@ class Landmarks:
 
 
 @dataclass(frozen=True)
-class KernelHead:
+class KernelClassifier:
     """Scores a clip by its likeness to the landmarks. `training/ridge.py` fits it."""
 
     spec: ModelSpec
@@ -84,10 +84,8 @@ class KernelHead:
         arrays = {f"network.{name}": getattr(self, name) for name in ("landmarks", "coefficients", "bias")}
         arrays |= {f"scalers.{name}.mean": mean for name, mean in self.scaling.means.items()}
         arrays |= {f"scalers.{name}.std": unit for name, unit in self.scaling.units.items()}
-        with replacing(folder / WEIGHTS) as draft:
-            arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
-            spec = replace(self.spec, settings=self.spec.settings | {"landmarks": len(self.landmarks)})
-            safetensors.numpy.save_file(arrays, draft, spec.metadata)
+        spec = replace(self.spec, settings=self.spec.settings | {"landmarks": len(self.landmarks)})
+        write_arrays(folder / WEIGHTS, arrays, spec.metadata)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -109,9 +107,9 @@ class KernelHead:
             raise ValueError("its blocks do not cover its features")
         landmarks = arrays["network.landmarks"].reshape(count, sum(widths))
         coefficients = floats("network.coefficients", len(widths), count, emotions)
-        head = cls(spec, Scaling(means, units), landmarks, coefficients, floats("network.bias", emotions))
-        head._blocks  # noqa: B018 - settings of a wrong type are refused now, and not when it predicts
-        return head
+        classifier = cls(spec, Scaling(means, units), landmarks, coefficients, floats("network.bias", emotions))
+        classifier._blocks  # noqa: B018 - settings of a wrong type are refused now, and not when it predicts
+        return classifier
 
     @cached_property
     def _blocks(self) -> list[tuple[slice, Landmarks]]:

@@ -1,4 +1,4 @@
-"""The sides of all an experiment's folds: checking them, listing them and counting what they hold."""
+"""The sets of all an experiment's folds: checking them, listing them and counting what they hold."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -13,12 +13,12 @@ from serflow.evaluation.counts import count_training, count_windows
 from serflow.evaluation.dataset import Dataset
 from serflow.evaluation.runs import ROLES, Evaluation
 from serflow.evaluation.splits.folds import Fold
-from serflow.evaluation.splits.listing import check_training_side, list_sides
+from serflow.evaluation.splits.listing import check_training_set, list_sets
 from serflow.features.settings import WindowSettings
 from serflow.tasks import task_named
 
 
-class Sides(Spec):
+class FoldSets(Spec):
     folds: list[Fold]
     trained: dict[str, list[str]]
     """The levels of each condition."""
@@ -55,18 +55,18 @@ class Sides(Spec):
 
     def divide(self, data: Dataset, append: Callable[[pd.DataFrame], None]) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
         """Pass the rows of splits.parquet to `append`. Returns the counts of training examples, and any of windows."""
-        window_counts, first_sides = [], dict[str, pd.DataFrame]()
+        window_counts, first_sets = [], dict[str, pd.DataFrame]()
         for fold in self.folds:
             divider = data.divider(fold, task_named(self.task))
             for condition, levels in self.trained.items():
                 identity = {"condition": condition, **fold.columns}
                 if levels:
                     fitted = divider.select(levels, *ROLES[self.learnt_from])
-                    check_training_side(fitted, self.emotions, fold)
-                    first_sides.setdefault(condition, fitted)
+                    check_training_set(fitted, self.emotions, fold)
+                    first_sets.setdefault(condition, fitted)
                     if self.windows and self.windows.balance:
-                        sides = {role: divider.select(levels, role) for role in (TRAIN, VALIDATION, TEST)}
-                        window_counts.append(count_windows(sides, self.windows).assign(**identity))
-                for rows in list_sides(divider, levels, self.tested[condition]):
+                        sets = {role: divider.select(levels, role) for role in (TRAIN, VALIDATION, TEST)}
+                        window_counts.append(count_windows(sets, self.windows).assign(**identity))
+                for rows in list_sets(divider, levels, self.tested[condition]):
                     append(pd.DataFrame(identity, rows.index).join(rows))
-        return count_training(first_sides, self.windows), window_counts
+        return count_training(first_sets, self.windows), window_counts
