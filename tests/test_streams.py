@@ -123,6 +123,15 @@ def test_the_command_answers_while_its_pipe_is_open_and_ends_in_order_on_ctrl_c(
     np.testing.assert_allclose(rows[numbers], model.predict(sound, RATE)[numbers], atol=0.02)
 
 
+def test_sound_that_has_piled_up_is_answered_together_and_as_its_file_is(model, sentences, tmp_path):
+    sound = talk(sentences, 1.2)
+    soundfile.write(file := tmp_path / "call.wav", np.column_stack([sound, sound]), RATE)
+    tables = list(model.stream(io.BytesIO(file.read_bytes())))
+    assert len(tables) < len(sentences) / 2
+    found, expected = pd.concat(tables, ignore_index=True), model.predict(file)
+    pd.testing.assert_frame_equal(found.drop(columns="path"), expected.drop(columns="path"), atol=0.01)
+
+
 @pytest.mark.parametrize("content", ["", "raw samples" * 999])
 def test_a_pipe_without_a_header_is_told_what_to_send(small_model, content):
     done = serflow_says("predict", small_model, "-", input=content)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from serflow.audio import Floats, resample
-from serflow.audio.blocks import of_size
+from serflow.audio.blocks import in_multiples, of_size
 from serflow.audio.decoding.channels import mix, polarities
 from serflow.audio.decoding.interface import BrokenAudioError
 from serflow.audio.reading import resampled
@@ -64,16 +64,23 @@ def _by_all(
 def _by_first_speech(source: Source, blocks: Iterator[Floats]) -> tuple[np.ndarray | None, Iterator[Floats], bool]:
     """As `_by_all`. Of a long wait for the first speech, all but the end is given back as silence."""
     size, count, leaning = round(GLANCE_SECONDS * source.rate), 0, None
-    kept, blocks = deque[Floats](maxlen=round(DECODED_ONCE_SECONDS / GLANCE_SECONDS)), of_size(blocks, size)
-    found = deque[Evidence](maxlen=4)
-    for glance in blocks:
+    kept, found = deque[Floats](maxlen=round(DECODED_ONCE_SECONDS / GLANCE_SECONDS)), deque[Evidence](maxlen=4)
+
+    def glances_then_rest() -> Iterator[Floats]:
+        for block in in_multiples(blocks, size):
+            while leaning is None and len(block) > size:
+                glance, block = np.split(block, [size])
+                yield glance
+            yield block
+
+    for glance in (parts := glances_then_rest()):
         kept.append(glance)
         count += 1
         found.append(evidence_in(resample(np.concatenate(list(kept)[-GLANCES:]), source.rate)))
         if (leaning := found[-1].leaning(found[0])) is not None:
             break
     silence = itertools.repeat(np.zeros((size, source.channels), np.float32), count - len(kept))
-    return polarities(list(kept)[-GLANCES:]), itertools.chain(silence, kept, blocks), bool(leaning)
+    return polarities(list(kept)[-GLANCES:]), itertools.chain(silence, kept, parts), bool(leaning)
 
 
 def _is_one_sound(part: Floats) -> bool:

@@ -103,7 +103,7 @@ class SavedModel:
         recordings = listed_recordings(audio, streams=True)
         cutting = Cutting(rate, channels, float(np.clip(self.card.longest_seconds, *WHOLE_SECONDS)))
         if isinstance(recordings, Stream):
-            yield from (self._rows([passage]) for passage in cutting.passages([recordings], on_error))
+            yield from map(self._rows, filter(None, cutting.by_block([recordings], on_error)))
             return
         found, size = cutting.passages(recordings, on_error), BATCH_SECONDS * usable_cores() * SAMPLE_RATE
         # The first few rows come without waiting for a whole batch.

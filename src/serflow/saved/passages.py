@@ -1,5 +1,6 @@
 """Recordings as a stream of passages to answer for."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -35,6 +36,10 @@ class Cutting(NamedTuple):
 
     def passages(self, recordings: Iterable[Any], on_error: Callable[[SerflowError], None]) -> Iterator[Passage]:
         """A passage for each turn, or one for all of a recording that has no speech."""
+        return itertools.chain.from_iterable(self.by_block(recordings, on_error))
+
+    def by_block(self, recordings: Iterable[Any], on_error: Callable[[SerflowError], None]) -> Iterator[list[Passage]]:
+        """The same, with those together that one block of sound completes. Many blocks complete none."""
         for recording in recordings:
             if not isinstance(recording, str | os.PathLike):
                 try:
@@ -55,13 +60,15 @@ class Cutting(NamedTuple):
                 except (BrokenAudioError, SerflowError) as error:
                     on_error(SerflowError(f"{printable(path)}: {error}"))
 
-    def _cut(self, path: str | None, source: Source) -> Iterator[Passage]:
+    def _cut(self, path: str | None, source: Source) -> Iterator[list[Passage]]:
         finders: dict[int | None, TurnFinder] = {}
 
-        def in_order(found: Iterable[list[Turn]]) -> Iterator[Passage]:
+        def in_order(found: Iterable[list[Turn]]) -> list[Passage]:
             turns = [(channel, turn) for channel, own in zip(finders, found, strict=True) for turn in own]
-            for channel, turn in sorted(turns, key=lambda pair: pair[1].decided):
-                yield Passage(path, channel, turn.first / SAMPLE_RATE, turn.end / SAMPLE_RATE, turn)
+            return [
+                Passage(path, channel, turn.first / SAMPLE_RATE, turn.end / SAMPLE_RATE, turn)
+                for channel, turn in sorted(turns, key=lambda pair: pair[1].decided)
+            ]
 
         for block in tracks_of(source, self.channels):
             if not finders:
@@ -69,10 +76,10 @@ class Cutting(NamedTuple):
                 finders = {
                     number + 1 if apart else None: TurnFinder(self.whole_seconds) for number in range(block.shape[1])
                 }
-            yield from in_order(finder.feed(track) for finder, track in zip(finders.values(), block.T, strict=True))
-        yield from in_order(finder.finish() for finder in finders.values())
+            yield in_order(finder.feed(track) for finder, track in zip(finders.values(), block.T, strict=True))
+        yield in_order(finder.finish() for finder in finders.values())
         if self.channels == "separate" or not any(finder.found_speech for finder in finders.values()):
             for channel, finder in finders.items():
                 if not finder.found_speech:
                     note = NO_SPEECH if finder.audible else SILENCE
-                    yield Passage(path, channel, 0.0, finder.length / SAMPLE_RATE, None, note)
+                    yield [Passage(path, channel, 0.0, finder.length / SAMPLE_RATE, None, note)]

@@ -4,7 +4,7 @@ import errno
 import itertools
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, BinaryIO
 
@@ -69,21 +69,7 @@ class Ffmpeg:
         self._origin = lead if lead > 0.1 else 0
 
     def blocks(self, start: float) -> Blocks:
-        """Frames last some milliseconds, so they are joined to spare every later step the overhead."""
-        pending, count = [], 0
-        try:
-            for piece in self.pieces(start):
-                pending.append(piece)
-                if (count := count + piece.shape[1]) >= self.rate:
-                    yield np.concatenate(pending, axis=1).T
-                    pending, count = [], 0
-        except BrokenAudioError:
-            # The part that is wanted may end before the damage.
-            if pending:
-                yield np.concatenate(pending, axis=1).T
-            raise
-        if pending:
-            yield np.concatenate(pending, axis=1).T
+        return gathered(self.pieces(start), lambda frames: frames < self.rate)
 
     def pieces(self, start: float) -> Blocks:
         """Of shape (channels, frames)."""
@@ -167,6 +153,24 @@ class Ffmpeg:
                 yield frame
         if bad_bytes > good_bytes:
             raise damaged(self._codec)
+
+
+def gathered(pieces: Blocks, has_room: Callable[[int], bool]) -> Blocks:
+    """Pieces last some milliseconds, so they are joined to spare every later step the overhead."""
+    pending, count = [], 0
+    try:
+        for piece in pieces:
+            pending.append(piece)
+            if not has_room(count := count + piece.shape[1]):
+                yield np.concatenate(pending, axis=1).T
+                pending, count = [], 0
+    except BrokenAudioError:
+        # The part that is wanted may end before the damage.
+        if pending:
+            yield np.concatenate(pending, axis=1).T
+        raise
+    if pending:
+        yield np.concatenate(pending, axis=1).T
 
 
 def _why_unopened(file: BinaryIO, number: int | None) -> str:
