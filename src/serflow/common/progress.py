@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -36,6 +37,8 @@ class _Lines(tqdm):  # type: ignore[misc]
     _under_way: ClassVar[list[tqdm]] = []
     _printed = _reported = _began = 0.0
     _noted = None
+    # tqdm's own lock is for several processes, and would make every job start another Python to look after it.
+    _lock = threading.RLock()
 
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
         """tqdm calls this at the start and at each update, and with an empty message at the end."""

@@ -9,7 +9,7 @@ _NETWORKS = {
     "serflow.models.encoder_branch:EncoderBranch": "encoder",
     "serflow.models.fine_tuned:FineTuned": "fine-tuned",
     "serflow.models.fusion:Fusion": "fusion",
-    "serflow.models.kernel_classifier:KernelClassifier": "kernel",
+    "serflow.models.kernel_head:KernelHead": "kernel",
     "serflow.models.vit:SquareViT": "vit-square",
     "serflow.models.vit:StripViT": "vit",
 }

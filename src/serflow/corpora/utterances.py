@@ -87,9 +87,8 @@ def utterances_of(
 def _drop_copies(table: pd.DataFrame) -> None:
     """Keep one of identical recordings, so that no division can part them; none, if their labels disagree."""
     usable = table[table["dropped"].isna()]
-    labels = combinations(usable["labels"]) + usable.filter(regex=f"^{TRUE}").round(6).astype("str").fillna("").sum(
-        axis=1
-    ).astype("str")
+    ratings = usable.filter(regex=f"^{TRUE}").round(6).astype("str").fillna("").sum(axis=1).astype("str")
+    labels = combinations(usable["labels"]) + ratings
     disputed = labels.groupby(usable["fingerprint"]).transform("nunique") > 1
     table.loc[usable.index[usable["fingerprint"].duplicated()], "dropped"] = "copy of another recording"
     table.loc[usable.index[disputed], "dropped"] = "identical audio with other labels"

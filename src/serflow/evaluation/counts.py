@@ -5,14 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 
 from serflow.corpora.corpus import kept
+from serflow.corpora.overview import count_dropped
 from serflow.features.settings import WindowSettings
 from serflow.features.windows import balancing_shifts, shifted_windows, training_windows
 from serflow.tasks.labels import combinations
 
 
 def count_kept(utterances: pd.DataFrame) -> str:
-    dropped = "".join(f"; {count} {reason}" for reason, count in utterances["dropped"].value_counts().items())
-    return f"{utterances['dropped'].isna().sum()} of {len(utterances)} utterances kept{dropped}."
+    found = f"{utterances['dropped'].isna().sum():,} of {len(utterances):,} utterances kept"
+    return "; ".join(filter(None, [found, count_dropped(utterances)])) + "."
 
 
 def count_copies(utterances: pd.DataFrame) -> str:

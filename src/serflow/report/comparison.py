@@ -12,6 +12,7 @@ from serflow.common.digests import digest
 from serflow.common.errors import SerflowError
 from serflow.evaluation.metrics.intervals import bounds, groups_of
 from serflow.evaluation.metrics.tidy import read_metrics
+from serflow.evaluation.splits.folds import WITHIN
 from serflow.report.facts import Facts
 from serflow.report.findings import Findings
 from serflow.report.overlap import seen_of
@@ -39,7 +40,7 @@ class Entrant(NamedTuple):
         """The same for evaluations on the same clips, with the same labels, resampled in the same groups."""
         tested, truth = self.tested, np.asarray(self.findings.truth[self.tested.index], float)
         rows = pd.DataFrame(truth, tested.index).assign(clip=tested["clip"], group=groups_of(tested))
-        within = self.evaluation["division"] == "within-corpus"
+        within = self.evaluation["division"] == WITHIN
         return digest(
             sorted(set(pd.util.hash_pandas_object(rows, index=False))),
             self.findings.emotions,
