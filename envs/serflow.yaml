@@ -7,7 +7,7 @@ dependencies:
       - av==19.2.0
       - captum==0.9.0
       - charset-normalizer==3.5.3
-      - filelock==4.7.0
+      - filelock==4.8.0
       - huggingface-hub==2.10.0
       - jinja2==3.1.6
       - joblib==1.6.0
@@ -21,7 +21,7 @@ dependencies:
       - openpyxl==3.1.5
       - optuna==5.1.0
       - pandas==3.1.2
-      - platformdirs==4.16.0
+      - platformdirs==4.17.0
       - pooch==1.9.0
       - praat-parselmouth==0.4.7
       - pyarrow==26.0.1
