@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from serflow.common.errors import SerflowError
 from serflow.common.pytorch import send
+from serflow.estimators.networks import winograd
 from serflow.estimators.networks.network import FixedShapes, Steps
 from serflow.estimators.networks.spec import ModelSpec
 from serflow.estimators.settings import CapsNetSettings
@@ -70,8 +71,17 @@ class CapsNet(FixedShapes):
 
     def _primary_capsules(self, strip: Tensor) -> Tensor:
         # The last two steps would reach no capsule.
-        maps = self.convolutions[3:](self._first_block(strip[:-2]).permute(2, 0, 1)[None])
+        maps = self.convolutions[6:](self._second_block(self._first_block(strip[:-2])))
         return maps[0].permute(2, 1, 0).flatten(1)
+
+    def _second_block(self, maps: Tensor) -> Tensor:
+        """From (features, steps, channels) to (1, channels, features, steps). It is most of the network's work."""
+        if not winograd.suits(maps):
+            return self.convolutions[3:6](maps.permute(2, 0, 1)[None])
+        convolution, activation = self.convolutions[3], self.convolutions[4]
+        assert isinstance(convolution, nn.Conv2d)
+        even, odd = map(activation, winograd.convolve(convolution, maps))
+        return ((even + odd).unflatten(0, (-1, 2)).sum(dim=1) / 4)[None].permute(0, 3, 1, 2)
 
     def _first_block(self, strip: Tensor) -> Tensor:
         """The first convolution, activation and pooling, as (features, steps, channels).
