@@ -8,7 +8,7 @@ from serflow.workflow.tracking.location import ENVIRONMENT
 
 os.environ.update(ENVIRONMENT, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
 os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
-# Two workers share the cores, and a thread that spins while it waits takes a core from the one that it waits for.
+# The workers share the cores, and a thread that spins while it waits takes a core from the one that it waits for.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_THREAD_TIMEOUT="4")
 # Without bytecode, each of the workflows' hundreds of jobs would compile serflow again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -17,13 +17,15 @@ settings.load_profile("quick")
 
 
 def pytest_collection_modifyitems(items):
-    """The files that run the workflow are the long ones. They start first, so that both workers end together."""
+    """The files that run the workflow are the long ones. They start first, so that all workers end together."""
     items.sort(key=lambda item: not hasattr(item.module, "snakemake"))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    os.environ["SERFLOW_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def _own_cache(tmp_path_factory, worker_id):
+    """The workers of one run share it, so that each encoder is converted once."""
+    own = tmp_path_factory.getbasetemp()
+    os.environ["SERFLOW_CACHE"] = str((own if worker_id == "master" else own.parent) / "cache")
 
 
 @pytest.fixture(scope="session")

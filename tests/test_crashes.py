@@ -74,11 +74,11 @@ def test_kills_at_every_stage_and_an_unreachable_server_lose_nothing(tmp_path, d
     moments += [".mlflow.db.*.draft", "mlartifacts/*/models/*"]
     finished = {}
     for moment in moments:
-        with subprocess.Popen(command(tmp_path, config), cwd=tmp_path, start_new_session=True) as workflow:
+        arguments = command(tmp_path, config, "--nolock")
+        with subprocess.Popen(arguments, cwd=tmp_path, start_new_session=True) as workflow:
             wait_for(lambda moment=moment: any(results.glob(moment)) or workflow.poll() is not None, pause=0.005)
             kill_with_descendants(workflow.pid)
         finished = {path: path.stat().st_mtime_ns for path in results.glob("store/runs/*/*.safetensors")} | finished
-        snakemake(tmp_path, config, "--unlock")
     snakemake(tmp_path, config)
     assert finished == {path: path.stat().st_mtime_ns for path in results.glob("store/runs/*/*.safetensors")}
     assert states(results) == ["FINISHED"] * 5
