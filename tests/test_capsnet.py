@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.plain_capsnet import PlainCapsNet, margin_loss
+from serflow.estimators.networks import winograd
 from serflow.estimators.networks.capsnet import CapsNet
 from serflow.estimators.networks.network import Steps
 from serflow.estimators.networks.spec import ModelSpec
@@ -24,7 +25,10 @@ def test_it_has_the_papers_parameter_count():
 
 
 @pytest.mark.parametrize("length", [18, 57, 120])
-def test_scores_and_gradients_equal_the_plain_networks(length):
+@pytest.mark.parametrize("convolution", ["Winograd's", "PyTorch's"])
+def test_scores_and_gradients_equal_the_plain_networks(length, convolution, monkeypatch):
+    if convolution == "PyTorch's":
+        monkeypatch.setattr(winograd, "suits", lambda maps: False)
     ours, plain = capsnet(), PlainCapsNet()
     with torch.no_grad():
         for own, other in zip(ours.parameters(), plain.parameters(), strict=True):

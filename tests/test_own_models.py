@@ -188,13 +188,16 @@ def test_labels_are_no_features_under_any_of_their_headers(shown, labels, settin
     assert shown(corpus, features) == [[7], [8]] * (len(features) // 2)
 
 
-def test_cremads_votes_are_no_features(shown):
+@pytest.mark.parametrize("labels", ["votes", "acted"])
+def test_cremads_votes_are_no_features(shown, labels, data):
     names = ["1001_IEO_ANG_LO", "1002_IEO_SAD_LO"]
     votes = pd.DataFrame({"A": [9, 0], **dict.fromkeys("DFHN", 0), "S": [0, 9], "fileName": names, "agreement": 1})
     Path("cremad").mkdir()
     votes.set_axis([100001, 100002]).to_csv("cremad/tabulatedVotes.csv")
-    features = votes.rename(columns={"fileName": "utterance"}).assign(f0=[7, 8])
-    assert shown({"format": "cremad", "path": "cremad"}, features) == [[7], [8]]
+    for name, path in zip(names, sorted(data.glob("emodb/wav/*")), strict=False):
+        Path(f"cremad/{name}.wav").symlink_to(path)
+    features = votes.rename(columns={"fileName": "utterance"}).assign(f0=[7, 8], meanSadRespNorm=[-1, 70])
+    assert shown({"format": "cremad", "path": "cremad", "labels": labels}, features) == [[7], [8]]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """A recording that is still arriving gives the rows of its file, and gives them soon."""
 
+import gzip
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
+import threading
 import tracemalloc
 
 import numpy as np
@@ -18,6 +21,7 @@ from workflows import serflow_says
 
 import serflow
 from serflow import audio
+from serflow.audio.decoding.live import live_blocks
 from serflow.audio.speech.spans import speech_only
 
 RATE = 16_000
@@ -130,6 +134,25 @@ def test_sound_that_has_piled_up_is_answered_together_and_as_its_file_is(model, 
     assert len(tables) < len(sentences) / 2
     found, expected = pd.concat(tables, ignore_index=True), model.predict(file)
     pd.testing.assert_frame_equal(found.drop(columns="path"), expected.drop(columns="path"), atol=0.01)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_no_sound_is_held_back_while_a_pipe_stays_open(compressed):
+    soundfile.write(file := io.BytesIO(), np.random.default_rng(0).uniform(-1, 1, 20 * RATE), RATE, format="WAV")
+    (reading, writing), heard = os.pipe(), 0
+    with os.fdopen(reading, "rb") as pipe, os.fdopen(writing, "wb") as sender:
+        # Its header promises a minute more than is sent.
+        content = file.getvalue()[:40] + (2 * 80 * RATE).to_bytes(4, "little") + file.getvalue()[44:]
+        threading.Thread(target=sender.write, args=[gzip.compress(content) if compressed else content]).start()
+        giving_up = threading.Timer(60, sender.close)
+        giving_up.start()
+        with live_blocks(gzip.GzipFile(fileobj=pipe) if compressed else pipe) as (_, _, blocks):
+            while heard < 15 * RATE:
+                heard += len(next(blocks))
+            giving_up.cancel()
+            assert not sender.closed
+            threading.Thread(target=sender.close).start()
+            assert heard + sum(map(len, blocks)) == 20 * RATE
 
 
 @pytest.mark.parametrize("content", ["", "raw samples" * 999])

@@ -55,7 +55,7 @@ def sets(folder, corpus, **settings):
     )
 
 
-def test_no_test_speaker_or_other_corpus_is_on_a_training_set(folder):
+def test_no_test_speaker_or_other_corpus_is_in_a_training_set(folder):
     rows = sets(folder, [A, B, T]).query("division == 'within-corpus'")
     assert rows.corpus.eq(rows.tested).all()
     assert rows.groupby("corpus").fold.max().to_dict() == {"a": 4, "b": 3}

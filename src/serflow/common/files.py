@@ -52,7 +52,8 @@ def remove_abandoned_drafts(folder: Path) -> None:
 
 def unused_name(path: Path) -> Path:
     """The path itself or, if that is taken, the first free one with a number."""
-    numbered = (path.with_name(f"{path.stem}-{number}{path.suffix}") for number in itertools.count(2))
+    stem, suffix = (path.name, "") if path.is_dir() else (path.stem, path.suffix)
+    numbered = (path.with_name(f"{stem}-{number}{suffix}") for number in itertools.count(2))
     return next(name for name in itertools.chain([path], numbered) if not name.exists(follow_symlinks=False))
 
 

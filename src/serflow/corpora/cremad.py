@@ -19,28 +19,32 @@ ACTED = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happiness", "N
 VOTES = {code[0].lower(): emotion for code, emotion in ACTED.items()}
 RATED = {"a": "anger", "d": "disgust", "f": "fear", "h": "happy", "s": "sad"}
 VOICE_ONLY = "1"
+_RATINGS = [f"mean{name}resp" for name in ("emo", "neutral", *RATED.values())] + ["medianemoresp"]
+VOTE_HEADERS = (*VOTES, "numresponses", "agreement", *_RATINGS, *(f"{name}norm" for name in _RATINGS))
+"""The numbers in tabulatedVotes.csv. They give away the acted labels too."""
 
 _NAME = re.compile(rf"^(?P<speaker>\d{{4}})_(?P<sentence>[A-Z]{{3}})_(?P<acted>{'|'.join(ACTED)})_[A-Z]{{2}}$")
 
 
 def read(manifest: Manifest, settings: CorpusSettings) -> Corpus:
+    return replace(_labelled(manifest, settings), headers=VOTE_HEADERS)
+
+
+def _labelled(manifest: Manifest, settings: CorpusSettings) -> Corpus:
     # Some copies name one file 1040_ITH_SAD_X.
     audio, remarks = recordings(manifest, rename=lambda stem: re.sub("_X$", "_XX", stem))
     by_votes = settings.labels != "acted"
-    tables = _vote_tables(manifest, settings.encoding) if by_votes else {}
-    rows = _voted(tables, settings) if by_votes else pd.DataFrame({"utterance": list(audio), "dropped": None})
+    rows = _voted(manifest, settings) if by_votes else pd.DataFrame({"utterance": list(audio), "dropped": None})
     table = with_audio(rows.astype({"utterance": "str"}), audio)
     table = table.join(table["utterance"].str.extract(_NAME))
     acted = table.pop("acted").map(ACTED)
     table.loc[acted.isna(), "dropped"] = "not a CREMA-D file name"
     table["sex"] = table["speaker"].map(_sexes(manifest, settings.encoding)).astype("str")
+    if settings.labels == "dimensions":
+        remark = "The labels are the intensity of emotion that listeners heard in the voice, from 0 to 100."
+        return Corpus.of(table, task="dimensions", remarks=[remark, *remarks])
     if by_votes:
-        task, remark = "tags", "The labels are the votes on the voice alone."
-        if settings.labels == "dimensions":
-            task = "dimensions"
-            remark = "The labels are the intensity of emotion that listeners heard in the voice, from 0 to 100."
-        headers = tuple(header for votes in tables.values() for header in votes)
-        return replace(Corpus.of(table, task=task, remarks=[remark, *remarks]), headers=headers)
+        return Corpus.of(table, task="tags", remarks=["The labels are the votes on the voice alone.", *remarks])
     table["labels"] = acted.dropna().map(lambda emotion: [emotion])
     return acted_corpus(table, settings, ["The labels are the acted emotions.", *remarks])
 
@@ -52,31 +56,25 @@ def _sexes(manifest: Manifest, encoding: str | None) -> dict[str, str]:
     return {row.actorid: row.sex.lower() for table in tables if table is not None for row in table.itertuples()}
 
 
-def _vote_tables(manifest: Manifest, encoding: str | None) -> dict[str, pd.DataFrame]:
+def _voted(manifest: Manifest, settings: CorpusSettings) -> pd.DataFrame:
     names = [file.name for file in manifest.files if file.stem.lower() == "tabulatedvotes"]
     if not names:
         raise SerflowError(
             f"{manifest.root} has no tabulatedVotes.csv. Copy it from CREMA-D's processedResults folder, "
             "or use the acted labels: corpus: {format: cremad, labels: acted}."
         )
-    tables = {}
-    for name in names:
-        if (table := read_table(manifest.root / name, ["filename", *VOTES], encoding)) is None:
-            raise SerflowError(f"{name} lacks the columns fileName, A, D, F, H, N and S. Is it a Git LFS pointer?")
-        tables[name] = table
-    return tables
-
-
-def _voted(tables: dict[str, pd.DataFrame], settings: CorpusSettings) -> pd.DataFrame:
-    rows = without_repeats(pd.concat(_voice_ratings(name, table) for name, table in tables.items()))
+    rows = without_repeats(pd.concat(_voice_ratings(manifest, name, settings.encoding) for name in names))
     if settings.labels == "dimensions":
         if rows["intensity"].hasnans:
-            raise SerflowError(f"{next(iter(tables))} lacks numbers in the columns meanAngerResp to meanSadResp.")
+            raise SerflowError(f"{names[0]} lacks numbers in the columns meanAngerResp to meanSadResp.")
         return rows[["utterance"]].join(rated_labels(rows[["intensity"]], settings))
     return rows[["utterance"]].join(label_by_votes(rows[list(VOTES.values())], settings))
 
 
-def _voice_ratings(name: str, table: pd.DataFrame) -> pd.DataFrame:
+def _voice_ratings(manifest: Manifest, name: str, encoding: str | None) -> pd.DataFrame:
+    table = read_table(manifest.root / name, ["filename", *VOTES], encoding)
+    if table is None:
+        raise SerflowError(f"{name} lacks the columns fileName, A, D, F, H, N and S. Is it a Git LFS pointer?")
     counts = table[list(VOTES)].apply(pd.to_numeric, errors="coerce").astype(float)
     valid = (counts.ge(0) & counts.mod(1).eq(0)).all(axis=1) & table["filename"].ne("")
     if not valid.all():

@@ -40,9 +40,11 @@ class _Arriving(io.RawIOBase):
         return len(self._waiting) >= BACKLOG_BYTES
 
     def _is_ready(self) -> bool:
-        with suppress(OSError, ValueError):  # Not every file has a descriptor to ask about.
-            return self._file.seekable() or bool(select.select([self._file], [], [], 0)[0])
-        return False
+        """A file that decompresses or decrypts may wait although its descriptor is ready, so it never counts."""
+        if isinstance(getattr(self._file, "raw", None), io.FileIO):
+            with suppress(ValueError):  # A descriptor beyond the reach of select.
+                return bool(select.select([self._file], [], [], 0)[0])
+        return isinstance(self._file, io.BytesIO)
 
 
 @contextmanager

@@ -17,14 +17,11 @@ def _values_at_points(coefficients: int) -> np.ndarray:
     return np.vstack([np.vander(_POINTS, coefficients, increasing=True), np.eye(coefficients)[-1]])
 
 
-_OF_ROWS, _TO_ROWS, _OF_KERNEL_ROWS, _OF_KERNEL_STEPS = (
-    torch.tensor(matrix, dtype=torch.float32)
-    for matrix in (
-        np.linalg.inv(_values_at_points(ROWS)).T,
-        _values_at_points(ROWS - 2).T,
-        _values_at_points(3),
-        [[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]],
-    )
+_TRANSFORMS = (
+    np.linalg.inv(_values_at_points(ROWS)).T,
+    _values_at_points(ROWS - 2).T,
+    _values_at_points(3),
+    np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]]),
 )
 
 
@@ -36,13 +33,14 @@ def suits(maps: Tensor) -> bool:
 def convolve(layer: nn.Conv2d, maps: Tensor) -> tuple[Tensor, Tensor]:
     """The even and the odd steps of the output. Like `maps`, each has the shape (rows, steps, channels)."""
     assert layer.bias is not None
-    even, odd = (_OF_ROWS @ maps.flatten(1)).view(ROWS, -1, 2, maps.shape[2]).unbind(2)
+    of_rows, to_rows, of_kernel_rows, of_kernel_steps = map(maps.new_tensor, _TRANSFORMS)
+    even, odd = (of_rows @ maps.flatten(1)).view(ROWS, -1, 2, maps.shape[2]).unbind(2)
     first, second, third, fourth = even[:, :-1], odd[:, :-1], even[:, 1:], odd[:, 1:]
-    kernels = torch.einsum("qs,pr,oirs->qpio", _OF_KERNEL_STEPS, _OF_KERNEL_ROWS, layer.weight).contiguous()
+    kernels = torch.einsum("qs,pr,oirs->qpio", of_kernel_steps, of_kernel_rows, layer.weight).contiguous()
     points = (first - third, second + third, third - second, second - fourth)
-    a, b, c, d = map(torch.bmm, points, kernels)
+    a, b, c, d = map(torch.bmm, points, kernels, strict=True)
 
     def rows_of(products: Tensor) -> Tensor:
-        return (_TO_ROWS @ products.flatten(1)).unflatten(1, products.shape[1:]) + layer.bias
+        return (to_rows @ products.flatten(1)).unflatten(1, products.shape[1:]) + layer.bias
 
     return rows_of(a + b + c), rows_of(b - c - d)
