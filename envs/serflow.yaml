@@ -1,5 +1,5 @@
 # What the jobs need, for `--sdm conda`. The versions are those of constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.14
   - pip
